@@ -1,0 +1,1 @@
+"""Fixed policies that run an adda study with no model."""

@@ -1,0 +1,1 @@
+"""Claude models for adda, through the anthropic SDK."""

@@ -1,0 +1,1 @@
+"""Agents at work: sessions, the dispatcher, delegations and the chat loop."""

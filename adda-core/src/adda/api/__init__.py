@@ -1,0 +1,1 @@
+"""The types that plugins declare. No I/O."""

@@ -1,0 +1,132 @@
+"""What a plugin declares: tools, agents, graphs, gates, features and commands."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, overload
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+    from adda.agents.context import Context
+    from adda.record.record import Record
+
+Position = Literal["entry", "worker", "reviewer", "advisor"]
+Effect = Literal["refuse", "hold", "note"]
+
+
+@dataclass(frozen=True)
+class Tool:
+    """A typed function that an agent may call. Make one with `@tool`."""
+
+    name: str
+    description: str
+    function: Callable[..., Any]
+    to: Collection[str] = ()
+
+
+@overload
+def tool(function: Callable[..., Any], /) -> Tool: ...
+@overload
+def tool(*, name: str | None = None, to: Collection[str] = ()) -> Callable[[Callable[..., Any]], Tool]: ...
+def tool(
+    function: Callable[..., Any] | None = None, /, *, name: str | None = None, to: Collection[str] = ()
+) -> Tool | Callable[[Callable[..., Any]], Tool]:
+    """Turn a function into a tool: its signature is the schema and its docstring the description.
+
+    A parameter named `ctx` receives the `Context`. `Annotated[int, "text"]` describes an argument.
+    In a feature, `to` says who gets the tool: agents' names, positions, or "*" for all.
+    """
+
+    def declare(function: Callable[..., Any]) -> Tool:
+        return Tool(name or function.__name__, " ".join((inspect.getdoc(function) or "").split()), function, to)
+
+    return declare(function) if function else declare
+
+
+@dataclass(frozen=True)
+class Agent:
+    """A prompt, which may hold `<tag>sections</tag>`, and tools, as names or `@tool`s."""
+
+    name: str
+    prompt: str
+    tools: Collection[str | Tool] = ()
+
+
+@dataclass(frozen=True)
+class Edge:
+    """`source` may delegate to `target`."""
+
+    source: str
+    target: str
+
+
+@dataclass(frozen=True)
+class Gate:
+    """A check that objects by returning a message, and passes by returning None.
+
+    `on` is "start", a tool's name, "after:<tool>", "after:*", "close" or "end". `args` adds a model's fields to
+    the tool that the gate guards. `advisor` is an agent outside the graph that the check may `ctx.consult`.
+    """
+
+    name: str
+    on: str
+    check: Callable[[Context], str | Awaitable[str | None] | None]
+    effect: Effect = "refuse"
+    args: type[BaseModel] | None = None
+    replay: bool = False
+    advisor: Agent | None = None
+
+
+@dataclass(frozen=True)
+class Section:
+    """Text that a feature adds to prompts as `<tag>text</tag>`. `to` holds agents' names, positions or "*"."""
+
+    tag: str
+    text: str
+    to: Collection[str] = ("*",)
+
+
+@dataclass(frozen=True)
+class Feature:
+    """A switch under `runtime:`, and everything that exists only because of it.
+
+    A name in `tools` or `sections` owns what a graph already has; a `@tool` or a `Section` is new.
+    `views` maps a file in the run's folder to the function of the record that gives its text.
+    `briefing` adds what the record now holds to an agent's opening message.
+    """
+
+    key: str
+    default: bool = True
+    tools: Collection[str | Tool] = ()
+    sections: Collection[str | Section] = ()
+    behaviours: Collection[str] = ()
+    pervasive: bool = False
+    requires: Collection[str] = ()
+    gates: Sequence[Gate] = ()
+    views: Mapping[str, Callable[[Record], str]] = field(default_factory=dict)
+    config: type[BaseModel] | None = None
+    briefing: Callable[[Context], str | None] | None = None
+
+
+@dataclass(frozen=True)
+class Graph:
+    """Who works on a study. The entry agent holds Done, the reviewer holds Verdict, and the rest hold Report."""
+
+    name: str
+    agents: Sequence[Agent]
+    entry: str
+    edges: Sequence[Edge] = ()
+    reviewer: str | None = None
+    features: Sequence[str | Feature] = ()
+    gates: Sequence[str | Gate] = ()
+
+
+@dataclass(frozen=True)
+class Command:
+    """`adda <name>`. Typer makes the options from the function's signature, and the help from its docstring."""
+
+    name: str
+    function: Callable[..., None]

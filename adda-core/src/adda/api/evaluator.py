@@ -1,0 +1,47 @@
+"""What scores a design."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from adda.study.study import Study
+
+
+@dataclass(frozen=True)
+class Description:
+    """What the host must know of an evaluator without running it.
+
+    `revision` changes whenever the same design could score differently. `hide` is kept from agents.
+    `settings` is JSON, and is what `load` receives.
+    """
+
+    outputs: Sequence[str]
+    revision: str
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    hide: Sequence[Path] = ()
+    evidence: str = "metered"
+
+
+class Evaluator(ABC):
+    """A kind of evaluator. A study picks it with `evaluator: {<name>: <value>}`; `config` is that value's type."""
+
+    name: str
+    config: Any = str
+
+    @abstractmethod
+    def describe(self, study: Study, value: Any) -> Description:
+        """Runs in the host. Raises `StudyError` if the study's settings are wrong."""
+
+    @staticmethod
+    @abstractmethod
+    def load(settings: dict[str, Any]) -> Callable[..., object]:
+        """Runs once in each worker, and returns a function with one keyword argument for each input.
+
+        The worker imports the module that defines this. To work under `evaluator.python`, where adda may not be
+        installed, define it in a module that uses only the standard library.
+        """

@@ -1,0 +1,1 @@
+"""The only path to the evaluator: budget, worker processes and the socket."""

@@ -1,0 +1,1 @@
+"""From installed plugins and a study to a frozen plan."""

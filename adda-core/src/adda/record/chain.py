@@ -1,0 +1,53 @@
+"""The format of record.jsonl: one event a line, each ending in a hash of itself and all that came before."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from adda.api.errors import Finding, StudyError
+
+FORMAT = 1
+RECORD = "record.jsonl"
+_SEAL = len(',"hash":""}\n') + 64
+_encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
+
+
+class Event(NamedTuple):
+    """`seq` is the position in the record, from 1. `time` is seconds since the epoch."""
+
+    seq: int
+    time: float
+    kind: str
+    data: dict[str, Any]
+
+
+def seal(event: Event, previous: str) -> tuple[bytes, str]:
+    """The event's line and its hash."""
+    body = _encode(event._asdict())[:-1].encode()
+    digest = _link(previous, body)
+    return b'%b,"hash":"%b"}\n' % (body, digest.encode()), digest
+
+
+def parse(line: bytes) -> Event:
+    fields = json.loads(line.decode())
+    return Event(fields["seq"], fields["time"], fields["kind"], fields["data"])
+
+
+def read_chain(path: Path) -> Iterator[tuple[Event, str]]:
+    """Each event with its hash. A last line with no ending is being written, or was cut, and is no event."""
+    digest = ""
+    with path.open("rb") as file:
+        for number, line in enumerate(file, 1):
+            if not line.endswith(b"\n"):
+                return
+            digest = _link(digest, line[:-_SEAL])
+            if line[-_SEAL:] != b',"hash":"%b"}\n' % digest.encode():
+                problem = f"{path}, line {number}: the line does not match its hash, so it was changed or damaged."
+                raise StudyError(Finding(problem, "Restore the file from a copy."))
+            yield parse(line), digest
+
+
+def _link(previous: str, body: bytes) -> str:
+    return hashlib.sha256(previous.encode() + body).hexdigest()

@@ -1,0 +1,62 @@
+"""The record in words, the same for agents, the terminal and the notebook."""
+
+from collections.abc import Mapping, Sequence
+
+from adda.record.evaluations import Evaluation, Result
+from adda.record.record import Record
+from adda.record.views import funnel, ranges
+from adda.study.space import Value
+
+
+def number(value: Value | None, digits: int = 7) -> str:
+    return f"{value:.{digits}g}" if isinstance(value, float) else str(value)
+
+
+def values(named: Mapping[str, Value], digits: int = 7) -> str:
+    return ", ".join(f"{name}={number(value, digits)}" for name, value in named.items())
+
+
+def describe_result(result: Result, digits: int = 7) -> str:
+    text = f"{result.id}: {values(result.outputs)} at {values(result.inputs, digits)}"
+    if result.n > 1:
+        spread = "" if result.spread is None else f", standard deviation {number(result.spread, 3)}"
+        text += f" (mean of {result.n}{spread})"
+    return text
+
+
+def describe_spending(record: Record) -> str:
+    evaluations, budget = record.evaluations, record.outcome.start["eval_budget"]
+    trouble = [f"{count} {state}" for state, count in evaluations.states.items() if count and state != "ok"]
+    text = f"{evaluations.charged}" + ("" if budget is None else f" of {budget}")
+    return f"{text} ({', '.join(trouble)})" if trouble else text
+
+
+def describe_record(record: Record) -> str:
+    """The budget, and the best design or, with no objective, the range of each output."""
+    evaluations = record.evaluations
+    lines = [f"Evaluations used: {describe_spending(record)}."]
+    if best := evaluations.best():
+        lines.append(f"Best so far is {describe_result(best, digits=12)}")
+    elif not evaluations.objective:
+        for name, ends in ranges(record).items():
+            lines.append(f"{name} ranges from {number(ends['min'])} to {number(ends['max'])}.")
+    elif evaluations.states["ok"]:
+        lines.append("No feasible design so far.")
+    if stages := funnel(record):
+        lines.append(f"Evaluations that pass each stage: {values(stages)}.")
+    return "\n".join(lines)
+
+
+def describe_rows(record: Record, rows: Sequence[Evaluation], limit: int) -> str:
+    lines = []
+    for row in rows[:limit]:
+        if row.state != "ok":
+            found = f"{row.state}: {row.reason}" if row.reason else row.state
+        elif why := record.evaluations.why_not_counted(row.id):
+            found = f"{values(row.outputs)} (does not count: {why})"
+        else:
+            found = values(row.outputs)
+        lines.append(f"{row.id} {values(row.inputs, digits=12)} -> {found}")
+    if len(rows) > limit:
+        lines.append(f"... and {len(rows) - limit} more.")
+    return "\n".join(lines)

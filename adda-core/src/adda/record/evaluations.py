@@ -1,0 +1,192 @@
+"""The fold of evaluations, and the one definition of which design counts and which is best."""
+
+import heapq
+import math
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from adda.record.chain import Event
+from adda.study.objective import Bound, Objective
+from adda.study.space import Scalar, Value
+
+DEFAULT_STORE = "default"
+Where = dict[str, Bound | Scalar]
+
+
+@dataclass(slots=True)
+class Evaluation:
+    """One call of an evaluator. `repeats` is the id of an earlier `ok` evaluation of the same design."""
+
+    id: str
+    seq: int
+    store: str
+    revision: str
+    delegation: str | None
+    inputs: dict[str, Value]
+    replicate: bool
+    repeats: str | None = None
+    state: str = "running"
+    outputs: dict[str, Value] = field(default_factory=dict)
+    reason: str | None = None
+    seconds: float | None = None
+
+    def get(self, column: str) -> Value | None:
+        return self.outputs.get(column, self.inputs.get(column))
+
+    def matches(self, where: Mapping[str, Bound | Value]) -> bool:
+        """Whether each named column lies in its bound, or equals its value."""
+        return all(
+            wanted.holds(self.get(column)) if isinstance(wanted, Bound) else self.get(column) == wanted
+            for column, wanted in where.items()
+        )
+
+
+@dataclass(frozen=True)
+class Result:
+    """A design, judged by the mean of its `n` evaluations. `spread` is their standard deviation."""
+
+    id: str
+    store: str
+    evidence: str
+    value: float | None
+    n: int
+    spread: float | None
+    inputs: dict[str, Value]
+    outputs: dict[str, Value]
+
+
+@dataclass(frozen=True)
+class Store:
+    """An evaluator as it now stands."""
+
+    name: str
+    evidence: str
+    revision: str
+    inputs: list[str]
+    outputs: list[str]
+
+
+class _Repeats:
+    """The running mean and spread of one design's `ok` evaluations. Equal values keep their exact mean."""
+
+    __slots__ = ("first", "means", "n", "squares")
+
+    def __init__(self, first: Evaluation) -> None:
+        self.first, self.n, self.means = first, 1, first.outputs
+        self.squares: dict[str, float] = {}
+
+    def add(self, row: Evaluation) -> None:
+        self.n += 1
+        self.means = dict(self.means)
+        for name, mean in self.means.items():
+            value = row.outputs.get(name, math.nan)
+            if value != mean and not isinstance(mean, str) and not isinstance(value, str):
+                self.means[name] = updated = mean + (value - mean) / self.n
+                self.squares[name] = self.squares.get(name, 0) + (value - mean) * (value - updated)
+
+
+class Evaluations:
+    """Every evaluation in the order of dispatch. `charged` counts those that used budget, running ones too."""
+
+    def __init__(self) -> None:
+        self.objective: Objective | None = None
+        self.stores: dict[str, Store] = {}
+        self.rows: list[Evaluation] = []
+        self.by_id: dict[str, Evaluation] = {}
+        self.by_delegation: defaultdict[str | None, list[Evaluation]] = defaultdict(list)
+        self.states: Counter[str] = Counter()
+        self._designs: dict[object, _Repeats] = {}
+        self._rankings: defaultdict[tuple[str, str], list[tuple[float, int, int, _Repeats]]] = defaultdict(list)
+
+    def apply(self, event: Event) -> None:
+        data = event.data
+        if event.kind == "evaluation.started":
+            row = Evaluation(seq=event.seq, **data)
+            self.rows.append(row)
+            self.by_id[row.id] = row
+            self.by_delegation[row.delegation].append(row)
+            self.states["running"] += 1
+        elif event.kind == "evaluation.ended":
+            self._end(self.by_id[data["id"]], data)
+        elif event.kind == "store":
+            self.stores[data["name"]] = Store(**data)
+        elif event.kind == "run.started" and data["objective"]:
+            self.objective = Objective.model_validate(data["objective"])
+
+    def _end(self, row: Evaluation, data: Mapping[str, Any]) -> None:
+        row.state, row.reason, row.seconds = data["state"], data.get("reason"), data.get("seconds")
+        self.states["running"] -= 1
+        self.states[row.state] += 1
+        if row.state != "ok":
+            return
+        row.outputs = data["outputs"] | {name: float(text) for name, text in data.get("nonfinite", {}).items()}
+        if design := self._designs.get(key := _identity(row)):
+            row.repeats = design.first.id
+            design.add(row)
+        else:
+            design = self._designs[key] = _Repeats(row)
+        if self.objective and not self.objective.violations(design.means):
+            score = self.objective.sign * float(design.means[self.objective.column])
+            heapq.heappush(self._rankings[row.store, row.revision], (score, design.first.seq, design.n, design))
+
+    @property
+    def charged(self) -> int:
+        return len(self.rows) - self.states["infrastructure"]
+
+    @property
+    def columns(self) -> list[str]:
+        """The names of the inputs, then of the outputs."""
+        inputs = dict.fromkeys(name for store in self.stores.values() for name in store.inputs)
+        outputs = dict.fromkeys(name for store in self.stores.values() for name in store.outputs)
+        for row in self.rows:
+            inputs.update(row.inputs)  # type: ignore[arg-type]
+            outputs.update(row.outputs)  # type: ignore[arg-type]
+        return list(inputs | outputs)
+
+    def is_current(self, row: Evaluation) -> bool:
+        return row.revision == self.stores[row.store].revision
+
+    def why_not_counted(self, evaluation_id: str) -> str | None:
+        """None if this evaluation's design counts."""
+        row = self.by_id.get(evaluation_id)
+        if row is None:
+            return "it is not on the record"
+        if row.state != "ok":
+            return f"its state is {row.state}"
+        if not self.is_current(row):
+            return "the evaluator has changed since"
+        outputs = self._designs[_identity(row)].means
+        if self.objective:
+            return "; ".join(self.objective.violations(outputs)) or None
+        declared = {name: outputs[name] for name in self.stores[row.store].outputs}
+        unusable = [f"{n} is {v}" for n, v in declared.items() if not isinstance(v, str) and not math.isfinite(v)]
+        return "; ".join(unusable) or None
+
+    def result(self, evaluation_id: str) -> Result:
+        """The design of an `ok` evaluation, with all its repeats."""
+        row = self.by_id[evaluation_id]
+        design = self._designs[_identity(row)]
+        value = spread = None
+        if self.objective:
+            value = float(design.means[self.objective.column])
+            if design.n > 1:
+                spread = math.sqrt(design.squares.get(self.objective.column, 0) / (design.n - 1))
+        evidence = self.stores[row.store].evidence
+        return Result(row.id, row.store, evidence, value, design.n, spread, row.inputs, design.means)
+
+    def best(self) -> Result | None:
+        """The best design that counts, over each store's current revision. The earlier one wins a tie."""
+        leaders = []
+        for store in self.stores.values():
+            ranking = self._rankings[store.name, store.revision]
+            # A repeat changes a design's mean, which leaves its older entries stale.
+            while ranking and ranking[0][2] != ranking[0][3].n:
+                heapq.heappop(ranking)
+            leaders += ranking[:1]
+        return self.result(min(leaders)[3].first.id) if leaders else None
+
+
+def _identity(row: Evaluation) -> object:
+    return row.store, row.revision, tuple(sorted(row.inputs.items()))

@@ -1,0 +1,66 @@
+"""The fold of a run's own course: how it began, what it used, its attempts to close and how it ended."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from adda.record.chain import Event
+
+
+@dataclass(frozen=True)
+class Review:
+    """A closing review. `verdict` is None if the reviewer gave none that stands."""
+
+    verdict: str | None
+    findings: list[str]
+    reviewed_by: str
+
+
+class Outcome:
+    def __init__(self) -> None:
+        self.start: dict[str, Any] = {}
+        self.began = self.latest = 0.0
+        self.status, self.reason = "RUNNING", "the run is in progress"
+        self.clarifications: list[tuple[str, str]] = []
+        self.summary: str | None = None
+        self.headline_id: str | None = None
+        self.deliverables: dict[str, str] = {}
+        self.declined: list[str] = []
+        self.reviews: list[Review] = []
+        self.files: dict[str, str] = {}
+        self.usage: dict[str, Any] = dict.fromkeys(
+            ("calls", "input_tokens", "cached_tokens", "output_tokens", "cost_usd"), 0
+        )
+
+    def apply(self, event: Event) -> None:
+        data = event.data
+        self.latest = event.time
+        match event.kind:
+            case "run.started":
+                self.start, self.began = data, event.time
+            case "run.ended":
+                self.status, self.reason = data["status"], data["reason"]
+            case "clarification":
+                self.clarifications.append((data["question"], data["answer"]))
+            case "close.requested":
+                self.summary, self.headline_id = data["summary"], data["headline"]
+                self.deliverables = data["deliverables"]
+            case "close.declined":
+                self.declined.append(data["rung"])
+            case "review.ended":
+                self.reviews.append(Review(**data))
+            case "published":
+                self.files[data["label"]] = data["path"]
+            case "usage":
+                for key, total in self.usage.items():
+                    used = 1 if key == "calls" else data[key]
+                    # One unknown makes the total unknown.
+                    self.usage[key] = None if total is None or used is None else total + used
+
+    @property
+    def caveats(self) -> list[str]:
+        """What every reader of the result should be told."""
+        return list(self.start["caveats"])
+
+    @property
+    def reviewed_by(self) -> str | None:
+        return self.reviews[-1].reviewed_by if self.reviews else None

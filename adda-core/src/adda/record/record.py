@@ -1,0 +1,54 @@
+"""A run's events, and all state as folds over them."""
+
+from collections.abc import Iterable
+from typing import Protocol, TypeVar, cast
+
+from adda.record.chain import Event
+from adda.record.delegations import Delegations
+from adda.record.evaluations import Evaluations, Result
+from adda.record.outcome import Outcome
+
+
+class Fold(Protocol):
+    """State that is built one event at a time. Its class takes no arguments."""
+
+    def apply(self, event: Event) -> None: ...
+
+
+F = TypeVar("F", bound=Fold)
+
+
+class Record:
+    """The reading side of a run's record, the same while it runs and afterwards."""
+
+    def __init__(self, events: Iterable[Event] = ()) -> None:
+        self.events: list[Event] = list(events)
+        self._folds: dict[type, tuple[Fold, int]] = {}
+
+    def fold(self, kind: type[F]) -> F:
+        """This record's one instance of `kind`, brought up to date. Each event is applied to it once."""
+        state, seen = self._folds.get(kind) or (kind(), 0)
+        for event in self.events[seen:]:
+            state.apply(event)
+        self._folds[kind] = state, len(self.events)
+        return cast(F, state)
+
+    @property
+    def evaluations(self) -> Evaluations:
+        return self.fold(Evaluations)
+
+    @property
+    def delegations(self) -> Delegations:
+        return self.fold(Delegations)
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.fold(Outcome)
+
+    @property
+    def headline(self) -> Result | None:
+        """The run's answer: the design that the last Done named, if that counts, and otherwise the best."""
+        named = self.outcome.headline_id
+        if named and not self.evaluations.why_not_counted(named):
+            return self.evaluations.result(named)
+        return self.evaluations.best()

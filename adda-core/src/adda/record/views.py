@@ -1,0 +1,140 @@
+"""The files of a run that are functions of its record."""
+
+import csv
+import io
+import json
+import math
+import os
+import secrets
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import asdict
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from adda.record.chain import FORMAT
+from adda.record.record import Record
+
+OWN_COLUMNS = ("_id", "_state", "_store", "_delegation")
+LAST_COLUMNS = ("_counts", "_revision", "_seconds", "_reason")
+
+
+def status(record: Record) -> dict[str, Any]:
+    outcome, evaluations = record.outcome, record.evaluations
+    best, headline, objective = evaluations.best(), record.headline, evaluations.objective
+    # With no headline, the evidence is that of the rows which the summary speaks of.
+    rows = evaluations.states["ok"] and next(iter(evaluations.stores.values())).evidence
+    return {
+        "format": FORMAT,
+        "status": outcome.status,
+        "reason": outcome.reason,
+        "caveats": outcome.caveats,
+        "evidence": headline.evidence if headline else (not objective and rows) or "none",
+        "reviewed_by": outcome.reviewed_by,
+        "features_off": outcome.start["features_off"],
+        "sandbox": outcome.start["sandbox"],
+        "objective": objective.model_dump(mode="json", exclude_defaults=True) if objective else "undeclared",
+        "best": best and asdict(best),
+        "headline": headline and asdict(headline),
+        **({} if objective else {"ranges": ranges(record)}),
+        "summary": outcome.summary,
+        "evaluations": {
+            "total": evaluations.charged,
+            "ok": evaluations.states["ok"],
+            "budget": outcome.start["eval_budget"],
+        },
+        "usage": outcome.usage,
+        "started": datetime.fromtimestamp(outcome.began, UTC).isoformat(timespec="seconds"),
+        "seconds": round(outcome.latest - outcome.began, 3),
+    }
+
+
+def ranges(record: Record) -> dict[str, dict[str, float]]:
+    """The smallest and largest finite value of each output, over current revisions."""
+    evaluations = record.evaluations
+    found: dict[str, list[float]] = {}
+    for row in filter(evaluations.is_current, evaluations.rows):
+        for name, value in row.outputs.items():
+            if not isinstance(value, str) and math.isfinite(value):
+                found.setdefault(name, []).append(value)
+    return {name: {"min": min(values), "max": max(values)} for name, values in found.items()}
+
+
+def funnel(record: Record) -> dict[str, int]:
+    """How many evaluations survive each declared stage in turn."""
+    evaluations = record.evaluations
+    stages = record.outcome.start["funnel"]
+    survivors = Counter(dict.fromkeys(stages, 0))
+    for row in filter(evaluations.is_current, evaluations.rows):
+        for stage in stages:
+            if row.outputs.get(stage) != 1:
+                break
+            survivors[stage] += 1
+    return dict(survivors)
+
+
+def table(record: Record) -> tuple[list[str], list[list[Any]]]:
+    """The header and rows of the evaluations that have ended."""
+    evaluations = record.evaluations
+    names = evaluations.columns
+    rows = [
+        [
+            *(row.id, row.state, row.store, row.delegation),
+            *map(row.get, names),
+            *(int(not evaluations.why_not_counted(row.id)), row.revision, row.seconds, row.reason),
+        ]
+        for row in evaluations.rows
+        if row.state != "running"
+    ]
+    return [*OWN_COLUMNS, *names, *LAST_COLUMNS], rows
+
+
+def evaluations_csv(record: Record) -> str:
+    header, rows = table(record)
+    out = io.StringIO()
+    csv.writer(out, lineterminator="\n").writerows(map(_as_text, row) for row in (header, *rows))
+    return out.getvalue()
+
+
+def evaluations_json(record: Record) -> str:
+    header, rows = table(record)
+    return strict_json([dict(zip(header, row, strict=True)) for row in rows])
+
+
+def _as_text(cell: Any) -> Any:
+    """A spreadsheet would run text that starts like a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
+def strict_json(value: Any) -> str:
+    """JSON in which NaN and the infinities are null."""
+    return json.dumps(json.loads(json.dumps(value), parse_constant=lambda _: None), indent=2) + "\n"
+
+
+def _lines_of(kind: str) -> Callable[[Record], str]:
+    return lambda record: "".join(
+        json.dumps({**event.data, "seq": event.seq, "time": event.time}) + "\n"
+        for event in record.events
+        if event.kind == kind
+    )
+
+
+# The status comes last, so that a reader who sees a run closed finds the other files complete.
+CORE_VIEWS: Mapping[str, Callable[[Record], str]] = {
+    "evaluations.csv": evaluations_csv,
+    "retrospectives.jsonl": _lines_of("retrospective"),
+    "debug/diagnostics.jsonl": _lines_of("diagnostic"),
+    "run_status.json": lambda record: strict_json(status(record)),
+}
+
+
+def replace_file(path: Path, text: str) -> None:
+    """Write a file so that a reader sees either all of the old text or all of the new."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
+    try:
+        draft.write_text(text, encoding="utf-8", errors="replace", newline="")
+        os.replace(draft, path)
+    finally:
+        draft.unlink(missing_ok=True)

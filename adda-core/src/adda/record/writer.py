@@ -1,0 +1,54 @@
+"""The one writer of a run's record."""
+
+import os
+import time
+from pathlib import Path
+from typing import Any
+
+from adda.api.errors import RunError
+from adda.record.chain import Event, parse, seal
+from adda.record.record import Record
+
+
+class Writer:
+    """Appends events. After a short write or a failed sync it appends nothing more, so the file stays a chain."""
+
+    def __init__(self, path: Path) -> None:
+        self.record = Record()
+        self._path = path
+        self._file = path.open("xb", buffering=0)
+        self._digest = ""
+        self._unsynced = False
+        self._broken: str | None = None
+
+    def append(self, kind: str, /, **data: Any) -> Event:
+        self._refuse_if_broken()
+        line, digest = seal(Event(len(self.record.events) + 1, round(time.time(), 3), kind, data), self._digest)
+        try:
+            if self._file.write(line) != len(line):
+                self._broken = "the disk is full"
+        except OSError as error:
+            self._broken = error.strerror
+        self._refuse_if_broken()
+        self._digest, self._unsynced = digest, True
+        # Folds get what a later reader will get, not the caller's own objects.
+        event = parse(line)
+        self.record.events.append(event)
+        return event
+
+    def sync(self) -> None:
+        """Make all that was appended durable. Call it before anyone is told."""
+        if self._unsynced:
+            self._unsynced = False
+            try:
+                os.fsync(self._file.fileno())
+            except OSError as error:
+                self._broken = error.strerror
+        self._refuse_if_broken()
+
+    def close(self) -> None:
+        self._file.close()
+
+    def _refuse_if_broken(self) -> None:
+        if self._broken:
+            raise RunError(f"{self._path} could not be written: {self._broken}. What it holds so far is intact.")

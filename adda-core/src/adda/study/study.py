@@ -1,0 +1,128 @@
+"""Reads a study's folder."""
+
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import BaseModel
+
+from adda.api.errors import Finding, StudyError
+from adda.study.config import Config
+from adda.study.schema import read_config
+from adda.study.yaml12 import parse_yaml
+
+BRIEF = "PROBLEM_STATEMENT.md"
+CONFIG = "config.yaml"
+RUNS = "runs"
+MAX_BRIEF_BYTES = 400_000
+MAX_CONFIG_BYTES = 1_000_000
+
+M = TypeVar("M", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class Study:
+    dir: Path
+    brief: str
+    config: Config
+
+    def path(self, written: str) -> Path:
+        """A path as the user wrote it in the config. Links are not followed."""
+        return self.dir / os.path.expanduser(written.replace("\\", "/"))
+
+    def settings(self, model: type[M]) -> M:
+        """The top-level config keys that a feature's `config` model declares."""
+        return read_config(model, {key: value for key, value in self.config.extra.items() if key in model.model_fields})
+
+    def contents(self) -> Iterator[Path]:
+        """The user's files and folders, without going into runs, dot-folders, caches or environments."""
+        for parent, folders, files in os.walk(self.dir):
+            here = Path(parent)
+            yield from (here / name for name in (*folders, *files))
+            folders[:] = [
+                name
+                for name in folders
+                if not name.startswith((".", "__pycache__"))
+                and here / name != self.dir / RUNS
+                and not os.path.exists(here / name / "pyvenv.cfg")
+            ]
+
+
+def load_study(folder: str | Path, overrides: Mapping[str, Any] | None = None) -> Study:
+    """`overrides` has dotted keys, and wins over config.yaml."""
+    path = Path(folder).expanduser().resolve()
+    if not path.is_dir():
+        fix = f"Give the folder that holds {BRIEF}, or make one with `adda init DIR`."
+        raise StudyError(Finding(f"{path} is not a folder.", fix))
+    brief = _read_brief(path / BRIEF)
+    data = _read_config(path / CONFIG)
+    for key, value in (overrides or {}).items():
+        data = _with(data, key.split("."), value)
+    return Study(path, brief, read_config(Config, _without_blanks(data)))
+
+
+def _read_bytes(path: Path, limit: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            content = file.read(limit + 1)
+    except OSError as error:
+        raise StudyError(Finding(f"{path} cannot be read: {error.strerror}.", "Make it a readable file.")) from None
+    if len(content) > limit:
+        raise StudyError(Finding(f"{path} is over {limit:,} bytes.", "Move data to files of their own in the study."))
+    return content
+
+
+def _misnamed(path: Path) -> str | None:
+    """The file that the user probably meant, such as config.yml or problem_statement.md.txt."""
+    for other in sorted(path.parent.iterdir()):
+        stem, _, ending = other.name.lower().partition(".")
+        if stem == path.stem.lower() and ending.removesuffix(".txt") in (path.suffix[1:], "yml", "txt"):
+            return other.name
+    return None
+
+
+def _read_brief(path: Path) -> str:
+    write = "Write the objective, the design space and the success criteria in it."
+    if not path.exists():
+        other = _misnamed(path)
+        raise StudyError(Finding(f"{path} is missing.", f"Rename {other} to {BRIEF}." if other else write))
+    try:
+        text = _read_bytes(path, MAX_BRIEF_BYTES).decode("utf-8-sig")
+    except UnicodeDecodeError:
+        text = "\0"
+    if "\0" in text:
+        raise StudyError(Finding(f"{path} is not UTF-8 text.", "Save it again with the encoding UTF-8."))
+    if not text.strip():
+        raise StudyError(Finding(f"{path} is empty.", write))
+    return "\n".join(text.strip().splitlines())
+
+
+def _read_config(path: Path) -> dict[str, Any]:
+    if not path.exists():
+        if other := _misnamed(path):
+            raise StudyError(Finding(f"{path.parent} has {other}, which adda does not read.", f"Rename it {CONFIG}."))
+        return {}
+    try:
+        data = parse_yaml(_read_bytes(path, MAX_CONFIG_BYTES))
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        fix = "Write each key once as `key: value`, indent with spaces, and put text with a colon in 'single quotes'."
+        raise StudyError(Finding(f"{CONFIG}{line}: {error.problem}.", fix)) from None
+    except yaml.YAMLError:
+        raise StudyError(Finding(f"{path} is not UTF-8 text.", "Save it again with the encoding UTF-8.")) from None
+    if not isinstance(data, dict | None):
+        raise StudyError(Finding(f"{CONFIG} holds no keys.", "Write one `key: value` a line, with a space after `:`."))
+    return data or {}
+
+
+def _with(data: Any, keys: list[str], value: Any) -> dict[str, Any]:
+    old = data if isinstance(data, dict) else {}
+    return {**old, keys[0]: _with(old.get(keys[0]), keys[1:], value) if keys[1:] else value}
+
+
+def _without_blanks(data: dict[str, Any]) -> dict[str, Any]:
+    """A block whose lines are all commented out reads as null, and means the default."""
+    return {key: value for key, value in data.items() if value is not None or key not in Config.model_fields}

@@ -1,0 +1,1 @@
+"""The tools that core gives to agents."""

@@ -1,0 +1,1 @@
+"""adda's standard evaluators."""

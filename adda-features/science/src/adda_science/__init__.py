@@ -1,0 +1,1 @@
+"""adda's default graph: the charter, hypotheses, the critic and the notebook."""

@@ -1,0 +1,1 @@
+"""The Search tool: adda's optimiser for expensive, constrained, mixed problems."""
