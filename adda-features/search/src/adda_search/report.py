@@ -1,0 +1,97 @@
+"""What a search has found, in a few sentences that a model can act on."""
+
+import numpy as np
+
+from adda_search.history import History
+from adda_search.surrogate import Surrogate
+
+
+def report(history: History, surrogate: Surrogate | None) -> list[str]:
+    table = history.table
+    if not len(table):
+        return ["No design in this space has been evaluated yet."]
+    lines = [_progress(history), *_constraints(history), *_edges(history)]
+    if surrogate:
+        lines += _model(history, surrogate)
+    if history.noisy:
+        repeats = table.counts[table.best]
+        lines.append(f"The outputs are noisy, so designs are judged by their mean; the best has {repeats:.0f} runs.")
+    return [*lines, _outlook(history)]
+
+
+def _progress(history: History) -> str:
+    table, objective = history.table, history.objective
+    tally = f"{len(history.sequence)} evaluations of {len(table)} designs: {table.feasible.sum()} feasible"
+    if broken := int((~table.works).sum()):
+        tally += f", {broken} failed" + (f" or without {objective.feasible} = 1" if objective.feasible else "")
+    if not table.feasible.any():
+        return f"{tally}."
+    value, when = objective.sign * table.values[table.best, 0], history.sequence.index(table.best) + 1
+    return f"{tally}. The best {objective.column} is {value:.7g}, found at evaluation {when}."
+
+
+def _constraints(history: History) -> list[str]:
+    table = history.table
+    if not history.limits or not table.works.any():
+        return []
+    slack = table.levels - table.values[:, 1:]
+    names = [f"{x.column} {'<=' if x.sign > 0 else '>='} {x.sign * x.level:.7g}" for x in history.limits]
+    if not table.feasible.any():
+        missed = [f"{name} by {-gap:.3g}" for name, gap in zip(names, slack[table.best], strict=True) if gap < 0]
+        return [f"The nearest design misses {', '.join(missed)}."]
+    # A bound gives its own scale, unless it is 0.
+    typical = np.quantile(np.abs(np.nan_to_num(slack[table.works])), 0.9, axis=0)
+    scale = np.where(table.levels == 0, 0.1 * typical, np.minimum(np.abs(table.levels), typical))
+    binding = [name for name, tight in zip(names, slack[table.best] <= 0.01 * scale, strict=True) if tight]
+    return [f"Binding at the best design: {', '.join(binding)}." if binding else "No constraint binds there."]
+
+
+def _edges(history: History) -> list[str]:
+    cube, table = history.cube, history.table
+    point = table.points[table.best]
+    ends = [axis for axis in cube.ordered if abs(point[axis] - 0.5) > 0.4999 and cube.step(point)[axis] < 0.5]
+    ends = [axis for axis in ends if np.ptp(table.points[:, axis]) > 0]
+    if not ends or not table.feasible.any():
+        return []
+    named = ", ".join(f"{cube.names[axis]} ({'low' if point[axis] < 0.5 else 'high'})" for axis in ends)
+    return [f"The best design is at the end of the range of {named}."]
+
+
+def _model(history: History, surrogate: Surrogate) -> list[str]:
+    cube, column, model = history.cube, history.objective.column, surrogate.objective
+    if not model:
+        return [f"{column} has been the same for every design."]
+    # Each variable in turn is shuffled among the rows, to see how far the predictions move.
+    points = history.table.points[surrogate.rows]
+    shuffled = np.random.default_rng(0).permutation(points)
+    base = model.predict(surrogate.inputs(points))[0]
+    swaps = (np.where(axis, shuffled, points) for axis in np.eye(cube.size, dtype=bool))
+    effects = np.array([np.mean((model.predict(surrogate.inputs(swap))[0] - base) ** 2) for swap in swaps])
+    shares = effects / (effects.sum() or 1)
+    leading = [f"{cube.names[axis]} ({shares[axis]:.0%})" for axis in np.argsort(-shares)[:6] if shares[axis] >= 0.01]
+    explained = max(0, 1 - float(np.mean(model.held_out_errors**2)))
+    accuracy = (
+        f"Predicting each of {len(points)} rows from the others, the surrogate explains {explained:.0%} of the "
+        f"variance of {column}, on the scale that it models."
+    )
+    if explained < 0.5 or not leading:
+        return [f"{accuracy} That is too little to say which variables matter."]
+    return [accuracy, f"By the surrogate's estimate, {column} depends most on {', '.join(leading)}."]
+
+
+def _outlook(history: History) -> str:
+    cube, table = history.cube, history.table
+    if all(key in history.rows for key in cube.every_key()) and cube.discrete.all():
+        return "Every design in the space has been evaluated, so more budget can only repeat them."
+    if not table.feasible.any():
+        return "No design is feasible yet. More budget may find one; check too that the limits can all be met."
+    window = max(2 * cube.size + 6, len(table) // 4)
+    values = np.where(table.feasible, table.values[:, 0], np.inf)
+    before, best = values[:-window].min(initial=np.inf), values.min()
+    if before == np.inf:
+        return "It is too early to see progress level off, so more budget looks worthwhile."
+    gain = before - best
+    recent = f"The last {window} designs improved {history.objective.column} by {gain:.3g}"
+    if gain > 1e-3 * (np.median(values[table.feasible][:10]) - best):
+        return f"{recent}, so more budget looks worthwhile."
+    return f"{recent}. More budget is unlikely to help unless there is a better basin elsewhere."
