@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from adda.api.errors import Refusal, suggest
 from adda.record.chain import Event
 from adda.study.objective import Bound, Objective
 from adda.study.space import Scalar, Value
@@ -144,6 +145,13 @@ class Evaluations:
             inputs.update(row.inputs)  # type: ignore[arg-type]
             outputs.update(row.outputs)  # type: ignore[arg-type]
         return list(inputs | outputs)
+
+    def require_columns(self, *names: str) -> None:
+        """Raises `Refusal` for a name that an agent gave and that is no column."""
+        known = self.columns if names else []
+        for name in names:
+            if name not in known:
+                raise Refusal(f'There is no column "{name}". {suggest(name, known)}')
 
     def is_current(self, row: Evaluation) -> bool:
         return row.revision == self.stores[row.store].revision

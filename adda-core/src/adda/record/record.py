@@ -1,7 +1,7 @@
 """A run's events, and all state as folds over them."""
 
 from collections.abc import Iterable
-from typing import Protocol, TypeVar, cast
+from typing import Any, Protocol, TypeVar, cast
 
 from adda.record.chain import Event
 from adda.record.delegations import Delegations
@@ -32,6 +32,10 @@ class Record:
             state.apply(event)
         self._folds[kind] = state, len(self.events)
         return cast(F, state)
+
+    def suppose(self, kind: str, /, **data: Any) -> None:
+        """Add, in memory only, an event that a dead host or a full disk kept off the file."""
+        self.events.append(Event(len(self.events) + 1, self.outcome.latest, kind, data))
 
     @property
     def evaluations(self) -> Evaluations:

@@ -1,0 +1,56 @@
+"""An agent's opening message. It is built from the record, so it also serves to start an agent afresh."""
+
+from adda.agents.context import Context
+from adda.agents.text import clip, tagged
+from adda.record.describe import describe_record
+from adda.record.evaluations import DEFAULT_STORE
+from adda.study.duration import clock
+
+
+def briefing(ctx: Context, task: str) -> str:
+    answers = [f"The user was asked: {asked}\nThey said: {said}" for asked, said in ctx.record.outcome.clarifications]
+    parts = [tagged("problem_statement", "\n\n".join([ctx.study.brief, *answers])), tagged("study", _study(ctx))]
+    if ctx.seat.position != "advisor":
+        if ctx.record.evaluations.rows or ctx.record.delegations:
+            parts.append(tagged("record", _record(ctx)))
+        for feature in ctx.session.host.plan.team.features:
+            if text := feature.briefing and feature.briefing(ctx):
+                parts.append(tagged(feature.key, text))
+    return "\n\n".join([*parts, tagged("task", task)])
+
+
+def _study(ctx: Context) -> str:
+    config, store = ctx.study.config, ctx.record.evaluations.stores[DEFAULT_STORE]
+    if config.design_space:
+        lines = ["Inputs:", *(f"- {name}: {variable}" for name, variable in config.design_space.items())]
+    else:
+        lines = [f"Inputs: {', '.join(store.inputs) or 'see the problem statement'}. No bounds are configured."]
+    lines.append(f"Outputs: {', '.join(store.outputs)}.")
+    if config.objective:
+        lines.append(f"Objective: {config.objective}.")
+    else:
+        lines.append("No objective is configured, so adda does not rank designs: the problem statement decides.")
+    if config.eval_budget is not None:
+        lines.append(f"Budget: {config.eval_budget} evaluations for the whole run.")
+    if config.hard_limit is not None:
+        lines.append(f"Evaluations past {config.hard_limit} are refused.")
+    if config.budget is not None:
+        lines.append(f"Time for the whole run: {clock(config.budget)}.")
+    if ctx.seat.position != "advisor":
+        lines.append(f"The study's folder is {ctx.study.dir}, and this run's is {ctx.run_dir}.")
+    return "\n".join(lines)
+
+
+def _record(ctx: Context) -> str:
+    lines = [describe_record(ctx.record)]
+    others = [delegation for delegation in ctx.record.delegations.values() if delegation is not ctx.delegation]
+    for delegation in others[-30:]:
+        made = len(ctx.record.evaluations.by_delegation[delegation.id])
+        lines.append(
+            f"{delegation.id} to {delegation.target}, {delegation.state}, {made} evaluations. "
+            f"Asked: {clip(delegation.intent, 400)}"
+            + (f"\n  Its own words: {clip(delegation.summary, 800)}" if delegation.summary else "")
+        )
+    if len(others) > 30:
+        lines.append(f"({len(others) - 30} earlier delegations are left out.)")
+    return "\n".join(lines)

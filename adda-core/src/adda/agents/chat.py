@@ -1,0 +1,98 @@
+"""The loop that lets a chat model play a session."""
+
+import asyncio
+from abc import abstractmethod
+from dataclasses import replace
+
+from adda.agents.session import Session
+from adda.agents.text import clip, note
+from adda.api.backend import Backend, Conversation, Reply, ToolCall, ToolResult, Turn
+from adda.api.errors import AgentStuck, BackendError, ContextOverflow, Refusal
+from adda.plan.arguments import as_mapping
+
+_SILENT_TURNS = 4
+_FAILING_TURNS = 12
+
+
+class ChatBackend(Backend):
+    """Implements `run` over one `complete`. History is only ever appended to, so that provider caches hit."""
+
+    @abstractmethod
+    async def complete(self, conversation: Conversation) -> Reply:
+        """One model call, with its retries. Raises `ContextOverflow` or another `BackendError`."""
+
+    async def run(self, session: Session) -> None:
+        limits, seat = session.study.config.runtime, session.seat
+        conversation = Conversation(seat, session.opening())
+        for _ in range(limits.max_turns):
+            try:
+                async with asyncio.timeout(limits.model_timeout):
+                    reply = await self.complete(conversation)
+            except TimeoutError:
+                waited = f"{limits.model_timeout:g} s (runtime.model_timeout)"
+                raise BackendError(f"{seat.backend}/{seat.model} did not answer within {waited}.") from None
+            except ContextOverflow:
+                if len(conversation.turns) < 2:
+                    raise
+                conversation = _afresh(session, conversation)
+                continue
+            session.count(reply.usage)
+            session.log("assistant", text=reply.text)
+            if not reply.calls and not session.ending:
+                return session.finish(reply.text.strip() or None)
+            turn = await _answer(session, reply, conversation)
+            if session.finished:
+                return None
+            conversation = replace(conversation, turns=(*conversation.turns, turn))
+            _stop_if_stuck(conversation)
+        raise AgentStuck(f"{seat.agent} had not finished after {limits.max_turns} model calls (runtime.max_turns).")
+
+
+async def _answer(session: Session, reply: Reply, conversation: Conversation) -> Turn:
+    """Run the reply's calls in order. The turn that this gives is valid history, whatever the model sent."""
+    if not reply.calls:
+        reminder = f"Nothing happens until you call a tool, and text is not read as a call. End with {session.ending}."
+        return Turn(reply, reminder=note(f"Your reply was cut off. {reminder}" if reply.cut else reminder))
+    taken = {call.id for turn in conversation.turns for call in turn.reply.calls}
+    calls: list[ToolCall] = []
+    results = []
+    for call in reply.calls:
+        if reply.cut and call is reply.calls[-1]:
+            results.append(ToolResult("ERROR: Not run: your reply was cut off in this call. Send a shorter one.", True))
+        elif call.name == "Done" and any(earlier.name == "Done" for earlier in calls):
+            results.append(ToolResult(note("Not run: read the answer to Done before you call it again.")))
+        elif session.finished:
+            results.append(ToolResult("Not run: the session is over."))
+        else:
+            results.append(await session.call(call.name, call.arguments))
+        call_id = call.id if call.id and call.id not in taken else f"adda{len(taken):05}"
+        taken.add(call_id)
+        try:
+            arguments = as_mapping(call.arguments)
+        except Refusal:
+            arguments = {}
+        calls.append(ToolCall(call_id, call.name or "unnamed", arguments))
+    return Turn(replace(reply, calls=tuple(calls)), tuple(results))
+
+
+def _stop_if_stuck(conversation: Conversation) -> None:
+    seat, turns = conversation.seat, conversation.turns
+    who = f"{seat.agent} ({seat.backend}/{seat.model})"
+    if len(turns) >= _SILENT_TURNS and not any(turn.results for turn in turns[-_SILENT_TURNS:]):
+        raise AgentStuck(
+            f"{who} answered {_SILENT_TURNS} times without calling a tool. The likely cause is a model or server "
+            f"without tool support. It last said: {clip(turns[-1].reply.text, 400)!r}"
+        )
+    recent = [result for turn in turns[-_FAILING_TURNS:] for result in turn.results]
+    if len(turns) >= _FAILING_TURNS and all(result.is_error for result in recent):
+        last = clip(recent[-1].text, 400)
+        raise AgentStuck(f"{who} got only errors for {_FAILING_TURNS} turns. Try a stronger model. The last: {last}")
+
+
+def _afresh(session: Session, conversation: Conversation) -> Conversation:
+    said = "\n".join(turn.reply.text for turn in conversation.turns if turn.reply.text)[-2000:]
+    session.notes.append(
+        "Your history outgrew the model's window and was cleared. The record above is current: go on from there, "
+        "and repeat no work that is on it." + (f" Your last words were:\n{said}" if said else "")
+    )
+    return Conversation(conversation.seat, session.opening())

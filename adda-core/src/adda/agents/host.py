@@ -1,0 +1,41 @@
+"""What all the sessions of one run share."""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from adda.meter.meter import Meter
+from adda.plan.resolve import Plan
+from adda.record.writer import Writer
+from adda.sandbox.sandbox import Sandbox
+
+Ask = Callable[[str], Awaitable[str | None]]
+
+
+@dataclass
+class Host:
+    """Background work runs in `tasks`, so that a fault in any of it ends the run. `ask` reaches the user."""
+
+    plan: Plan
+    writer: Writer
+    meter: Meter
+    sandbox: Sandbox
+    run_dir: Path
+    tasks: asyncio.TaskGroup
+    ask: Ask | None
+    max_ask: int
+    began: float = field(default_factory=time.monotonic)
+    _numbers: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def time_left(self) -> float | None:
+        """Seconds of the soft budget, below zero once it is passed."""
+        budget = self.plan.study.config.budget
+        return None if budget is None else budget - (time.monotonic() - self.began)
+
+    def numbered(self, stem: str) -> str:
+        self._numbers[stem] += 1
+        return f"{stem}-{self._numbers[stem]}"

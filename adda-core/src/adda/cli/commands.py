@@ -1,0 +1,131 @@
+"""Core's commands. Each imports what it needs when it is called, so that the others start quickly."""
+
+import shlex
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Argument, Exit, Option
+
+from adda.api.errors import Finding, StudyError
+
+EXIT_CODES = {"GATED": 0, "FAILED": 1, "UNGATED": 3}
+
+RunPath = Annotated[Path, Argument(help="A run, or a study for its newest run.")]
+BackendOption = Annotated[str | None, Option(help="Who plays the agents; autopilot needs no model.")]
+ModelOption = Annotated[str | None, Option(help="The language model.")]
+SetOption = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Override any dotted config key.")]
+JsonOption = Annotated[bool, Option("--json", help="Print JSON.")]
+
+
+def run(
+    study: Annotated[Path, Argument(help="The folder that holds PROBLEM_STATEMENT.md.")],
+    backend: BackendOption = None,
+    model: ModelOption = None,
+    budget: Annotated[str | None, Option(help="Wall-clock time, such as 45m or 01:00:00.")] = None,
+    settings: SetOption = None,
+) -> None:
+    """Run a study. Exits 0 if GATED, 1 if FAILED, 2 if refused at the start, 3 if UNGATED."""
+    from adda.run.agentic_run import AgenticRun
+
+    result = AgenticRun(study, backend=backend, model=model, budget=budget, overrides=_overrides(settings)).execute()
+    raise Exit(EXIT_CODES[result.status])
+
+
+def init(folder: Annotated[Path, Argument(metavar="DIR", help="Where to write the study.")]) -> None:
+    """Write a small study that runs as it is."""
+    from adda.study.starter import write_starter
+
+    write_starter(folder)
+    print(f"Wrote a study in {folder}. Run it with:\n  adda run {shlex.quote(str(folder))}")
+    print("Then put your own problem in its PROBLEM_STATEMENT.md, config.yaml and workspace/evaluator.py.")
+
+
+def doctor(
+    study: Annotated[Path | None, Argument(help="Also check this study.")] = None,
+    as_json: JsonOption = False,
+    no_eval: Annotated[bool, Option("--no-eval", help="Do not try the evaluator on a sample.")] = False,
+    backend: BackendOption = None,
+    model: ModelOption = None,
+    settings: SetOption = None,
+) -> None:
+    """Check the plugins and, if given, a study. Exits 1 on a finding."""
+    from dataclasses import asdict
+
+    from adda.record.views import strict_json
+    from adda.run.doctor import examine
+    from adda.terminal.plain import Terminal
+    from adda.terminal.summary import print_rows
+
+    named = {key: value for key, value in (("backend", backend), ("model", model)) if value}
+    found = examine(study, _overrides(settings) | named, evaluate=not no_eval)
+    if as_json:
+        sys.stdout.write(strict_json({"ok": not found.findings, **asdict(found)}))
+    else:
+        print_rows(Terminal(), list(found.checked.items()))
+        print(f"\nFindings: {len(found.findings)}" if found.findings else "\nNo findings.")
+        print_findings(found.findings, stderr=False)
+    raise Exit(1 if found.findings else 0)
+
+
+def status(path: RunPath, as_json: JsonOption = False) -> None:
+    """Show a run's outcome so far."""
+    from adda.record.views import CORE_VIEWS
+    from adda.run.stored import load_run
+    from adda.terminal.plain import Terminal
+    from adda.terminal.summary import print_summary
+
+    stored = load_run(path)
+    if as_json:
+        sys.stdout.write(CORE_VIEWS["run_status.json"](stored.record))
+    else:
+        print_summary(Terminal(), stored.record, stored.run_dir)
+
+
+def export(path: RunPath, form: Annotated[Literal["csv", "json"], Option("--format")] = "csv") -> None:
+    """Print a run's evaluations."""
+    from adda.record.views import evaluations_csv, evaluations_json
+    from adda.run.stored import load_run
+
+    text = (evaluations_csv if form == "csv" else evaluations_json)(load_run(path).record)
+    sys.stdout.buffer.write(text.encode(errors="replace"))
+
+
+def plugins() -> None:
+    """List what is installed, by kind."""
+    from adda.plan.hooks import KINDS
+    from adda.plan.plugins import load_plugins, name_of
+
+    installed = load_plugins()
+    for kind in KINDS:
+        rows = sorted((name_of(declaration), plugin.package) for declaration, plugin in installed.every(kind))
+        print(f"{kind}s", *([f"  {name:24} {package}" for name, package in rows] or ["  none"]), sep="\n")
+    print_findings(installed.broken)
+
+
+def print_findings(findings: Iterable[Finding], stderr: bool = True) -> None:
+    from adda.terminal.plain import Terminal, printable
+
+    terminal = Terminal(stderr=stderr)
+    for finding in findings:
+        terminal.print(printable(finding.problem), style="red", soft_wrap=True)
+        terminal.print(f"  {printable(finding.fix)}", soft_wrap=True)
+
+
+def _overrides(settings: list[str] | None) -> dict[str, Any]:
+    from yaml import YAMLError
+
+    from adda.study.yaml12 import parse_yaml
+
+    overrides = {}
+    for setting in settings or ():
+        key, equals, value = setting.partition("=")
+        try:
+            if not equals or not key.strip():
+                raise YAMLError
+            overrides[key.strip()] = parse_yaml(value)
+        except YAMLError:
+            fix = "Write KEY=VALUE with the value as in config.yaml, such as --set evaluator.workers=4."
+            raise StudyError(Finding(f'--set "{setting}" cannot be read.', fix)) from None
+    return overrides

@@ -1,0 +1,186 @@
+"""A script: a long-lived process that loads an evaluator once, then scores one design for each line it is sent.
+
+It may run in the solver's own environment, so it uses only the standard library, of Python 3.8 and later.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import importlib
+import importlib.util
+import inspect
+import json
+import math
+import numbers
+import os
+import reprlib
+import sys
+import time
+import traceback
+from collections.abc import Mapping
+from typing import Any, Callable  # noqa: UP035
+
+MAX_LABEL = 2000
+libc = ctypes.CDLL(None)
+
+
+class WrongShape(Exception):
+    pass
+
+
+def plain(value: Any) -> float | int | str:
+    """One output as a plain value."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+        while isinstance(value, list) and len(value) == 1:
+            value = value[0]
+    if isinstance(value, str):
+        return str(value)[:MAX_LABEL]
+    if isinstance(value, numbers.Integral) and abs(int(value)) < 2**63:
+        return int(value)
+    try:
+        return float(value.__float__())
+    except (AttributeError, TypeError, ValueError, OverflowError):
+        raise WrongShape from None
+
+
+def normalise(returned: Any, names: list[str], numeric: list[str], inputs: Mapping[str, Any]) -> dict[str, Any]:
+    """Whatever an evaluator returned, as plain outputs. Raises WrongShape where it would have to guess."""
+    came = returned
+    if hasattr(came, "_asdict") and set(names) & set(came._fields):
+        came = came._asdict()
+    elif hasattr(came, "__dataclass_fields__"):
+        came = {name: getattr(came, name) for name in came.__dataclass_fields__}
+    elif hasattr(came, "to_dict") and set(names) & set(came.to_dict()):
+        came = came.to_dict()
+    elif hasattr(came, "tolist"):
+        came = came.tolist()
+    expected = f"expected {len(names)} value{'s' * (len(names) != 1)} ({', '.join(names)})"
+    if not isinstance(came, Mapping):
+        ordered = came if isinstance(came, (list, tuple)) else [came]
+        if came is None or isinstance(came, str) or len(ordered) != len(names):
+            count = f"{len(ordered)} values: " if ordered is came else ""
+            raise WrongShape(f"{expected}, but got {count}{reprlib.repr(returned)}")
+        came = {name: ordered[place] for place, name in enumerate(names)}
+    outputs = {}
+    for name in names:
+        if name not in came:
+            raise WrongShape(f"{expected}, but got no {name} among the keys {reprlib.repr(list(came))}")
+        try:
+            outputs[name] = plain(came[name])
+            if name in numeric and isinstance(outputs[name], str):
+                raise WrongShape
+        except WrongShape:
+            raise WrongShape(f"expected a number for {name}, but got {reprlib.repr(came[name])}") from None
+    for name, value in came.items():
+        if isinstance(name, str) and name not in outputs and name not in inputs and not name.startswith("_"):
+            with contextlib.suppress(WrongShape):
+                outputs[name] = plain(value)
+    return outputs
+
+
+def say(error: BaseException) -> str:
+    """The error in a line. Its trace goes to the log without the source, which agents may not read."""
+    frames = traceback.extract_tb(error.__traceback__)[1:]
+    for frame in frames:
+        print(f'  File "{frame.filename}", line {frame.lineno}, in {frame.name}', file=sys.stderr)
+    text = f"{type(error).__name__}: {error}"[:MAX_LABEL]
+    print(text, file=sys.stderr)
+    return text
+
+
+def evaluate(function: Callable[..., Any], inputs: dict[str, Any], setup: dict[str, Any]) -> dict[str, Any]:
+    began = time.monotonic()
+    result: dict[str, Any]
+    try:
+        outputs = normalise(function(**inputs), setup["outputs"], setup["numeric"], inputs)
+    except WrongShape as error:
+        result = {"state": "failed", "reason": str(error)}
+    except (Exception, SystemExit) as error:  # noqa: BLE001
+        blameless = any(kind.__name__ == "InfrastructureError" for kind in type(error).__mro__)
+        result = {"state": "infrastructure" if blameless else "failed", "reason": say(error)}
+        if isinstance(error, FileNotFoundError) and not os.path.isabs(str(error.filename or "/")):
+            result["reason"] += ". Each evaluation starts in an empty folder: find data from Path(__file__).parent"
+    else:
+        # JSON has no NaN or infinity.
+        odd = {name: str(v) for name, v in outputs.items() if isinstance(v, float) and not math.isfinite(v)}
+        result = {"state": "ok", "outputs": {**outputs, **dict.fromkeys(odd)}, **({"nonfinite": odd} if odd else {})}
+    return {**result, "seconds": round(time.monotonic() - began, 6)}
+
+
+def load(setup: dict[str, Any]) -> Callable[..., Any]:
+    """Import the loader's package from its own folder, without the rest of the host's packages."""
+    top = setup["module"].partition(".")[0]
+    name = "adda_loader" if top == "__main__" else top
+    spec = importlib.util.spec_from_file_location(name, setup["origin"])
+    assert spec is not None
+    assert spec.loader is not None
+    sys.modules[name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(sys.modules[name])
+    found: Any = importlib.import_module(name + setup["module"][len(top) :])
+    for part in setup["function"].split("."):
+        found = getattr(found, part)
+    function: Callable[..., Any] = found(setup["settings"])
+    return function
+
+
+def parameters(function: Callable[..., Any]) -> dict[str, Any]:
+    try:
+        every = list(inspect.signature(function).parameters.values())
+    except ValueError:
+        return {"required": [], "optional": [], "open": True}
+    named = [p for p in every if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)]
+    return {
+        "required": [p.name for p in named if p.default is p.empty],
+        "optional": [p.name for p in named if p.default is not p.empty],
+        "open": any(p.kind is p.VAR_KEYWORD for p in every),
+    }
+
+
+def print_to(handle: int) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        with contextlib.suppress(OSError, ValueError):
+            stream.flush()
+    libc.fflush(None)
+    os.dup2(handle, 1)
+    os.dup2(handle, 2)
+
+
+def serve() -> None:
+    # The protocol moves off the standard streams, which then belong to the evaluator.
+    requests, replies, idle_log = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"), os.dup(2)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    print_to(idle_log)
+    me = os.getpid()
+
+    def reply(message: dict[str, Any]) -> None:
+        if os.getpid() != me:
+            os._exit(0)
+        replies.write(json.dumps(message).encode() + b"\n")
+        replies.flush()
+
+    setup = json.loads(requests.readline())
+    try:
+        function = load(setup)
+    except (Exception, SystemExit) as error:  # noqa: BLE001
+        return reply({"error": say(error)})
+    reply(parameters(function))
+    for line in requests:
+        request = json.loads(line)
+        folder = request["folder"]
+        os.makedirs(folder, exist_ok=True)
+        os.chdir(folder)
+        log = os.open(f"{folder}.log", os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o666)
+        print_to(log)
+        result = evaluate(function, request["inputs"], setup)
+        print_to(idle_log)
+        os.close(log)
+        reply(result)
+    return None
+
+
+if __name__ == "__main__":
+    sys.dont_write_bytecode = True
+    sys.path[:] = [entry for entry in sys.path if entry != os.path.dirname(os.path.realpath(__file__))]
+    serve()

@@ -1,0 +1,42 @@
+"""Checks every installed plugin, whether or not a study uses it."""
+
+from collections.abc import Iterator, Sequence
+
+from adda.api.declarations import Feature, Graph, Tool
+from adda.api.errors import Finding, StudyError, suggest
+from adda.plan.hooks import KINDS
+from adda.plan.plugins import Plugins, name_of
+from adda.plan.team import assemble, feature_faults, gate_faults, known_tools
+
+
+def audit(plugins: Plugins, core: Sequence[Tool]) -> list[Finding]:
+    graphs: list[Graph] = [graph for graph, _ in plugins.every("graph")]
+    features: list[Feature] = [feature for feature, _ in plugins.every("feature")]
+    findings = [*plugins.broken, *(finding for kind in KINDS for finding in plugins.duplicates(kind))]
+    for feature in features:
+        findings += feature_faults(feature, graphs, core)
+        for needed in set(feature.requires) - set(plugins.names("feature")):
+            problem = f'Feature "{feature.key}" requires "{needed}", which is not installed.'
+            findings.append(Finding(problem, suggest(needed, plugins.names("feature"))))
+    for gate in (*(gate for gate, _ in plugins.every("gate")), *(g for feature in features for g in feature.gates)):
+        findings += gate_faults(gate, known_tools(graphs, features, core))
+    for graph in graphs:
+        for switches in _arms(graph, features):
+            try:
+                assemble(graph, switches, (), plugins, core)
+            except StudyError as error:
+                findings += error.findings
+    return list(dict.fromkeys(findings))
+
+
+def _arms(graph: Graph, installed: Sequence[Feature]) -> Iterator[dict[str, bool]]:
+    """The graph as it comes, then with each feature off together with those that require it."""
+    yield {}
+    listed = [
+        f for f in (*installed, *graph.features) if isinstance(f, Feature) and f.key in map(name_of, graph.features)
+    ]
+    for feature in listed:
+        off = {feature.key}
+        while dependants := {other.key for other in listed if off & set(other.requires)} - off:
+            off |= dependants
+        yield dict.fromkeys(off, False)

@@ -1,0 +1,94 @@
+"""What `adda doctor` finds out."""
+
+import time
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from adda.api.errors import Finding, StudyError
+from adda.meter.pool import Pool
+from adda.plan.audit import audit
+from adda.plan.plugins import load_plugins
+from adda.plan.resolve import Plan, resolve
+from adda.record.describe import values
+from adda.run.loop import run_to_end
+from adda.run.preflight import preflight
+from adda.sandbox.sandbox import scratch_folder
+from adda.study.space import admit
+from adda.study.study import load_study
+from adda.tools.catalog import CORE_TOOLS
+
+
+@dataclass
+class Examination:
+    """`checked` says what was found in order, by subject. `plan` is what a run would obey."""
+
+    findings: list[Finding] = field(default_factory=list)
+    checked: dict[str, str] = field(default_factory=dict)
+    plan: dict[str, Any] | None = None
+
+
+def examine(study_dir: Path | None, overrides: dict[str, Any], evaluate: bool) -> Examination:
+    plugins = load_plugins()
+    found = Examination(audit(plugins, CORE_TOOLS))
+    sound = [plugin.package for plugin in plugins.plugins if not plugin.findings]
+    found.checked["plugins"] = ", ".join(sound) or "none are installed"
+    if study_dir:
+        try:
+            plan = resolve(load_study(study_dir, overrides), plugins, CORE_TOOLS)
+        except StudyError as error:
+            found.findings += error.findings
+        else:
+            run_to_end(lambda: _examine_study(plan, found, evaluate))
+    found.findings = list(dict.fromkeys(found.findings))
+    return found
+
+
+async def _examine_study(plan: Plan, found: Examination, evaluate: bool) -> None:
+    team = plan.team
+    found.plan = {
+        "graph": team.graph.name,
+        "features": [feature.key for feature in team.features],
+        "features_off": team.features_off,
+        "gates": [{"name": gate.name, "on": gate.on, "effect": gate.effect} for gate in team.gates],
+        "agents": [asdict(seat) for seat in plan.seats.values()],
+    }
+    partial = [f"{f.key} (a partial ablation)" for f in team.withheld if f.pervasive]
+    off = partial + [f.key for f in team.withheld if not f.pervasive]
+    found.checked["graph"] = team.graph.name + (f", without {', '.join(off)}" if off else "")
+    for name, seat in plan.seats.items():
+        found.checked[name] = f"{seat.backend}/{seat.model}: {', '.join(schema.name for schema in seat.tools)}"
+    found.checked["gates"] = ", ".join(f"{gate.name} ({gate.effect} on {gate.on})" for gate in team.gates) or "none"
+    async with preflight(plan) as ready:
+        found.findings += ready.findings
+        if ready.sandbox:
+            passed = " passed its self-test" if plan.study.config.sandbox.enabled else ""
+            found.checked["sandbox"] = ready.sandbox.mechanism + passed
+        if ready.pool:
+            found.checked["evaluator"] = f"{plan.evaluator.name} loads, at revision {ready.pool.description.revision}"
+            if evaluate:
+                await _try_sample(plan, ready.pool, found)
+
+
+async def _try_sample(plan: Plan, pool: Pool, found: Examination) -> None:
+    config = plan.study.config
+    space = config.design_space or {}
+    design = {name: variable.middle() for name, variable in space.items()} | (config.evaluator.sample or {})
+    if not design:
+        found.checked["sample"] = "none was tried: give design_space or evaluator.sample to have one"
+        return
+    fix = "Fix the evaluator or, if this design is expected to fail, give another as evaluator.sample."
+    try:
+        design = admit(space, design) if space else design
+    except ValueError as error:
+        found.findings.append(Finding("config.yaml: evaluator.sample is not a valid design:", str(error)))
+        return
+    async with pool.worker() as worker:
+        with scratch_folder() as scratch:
+            began = time.monotonic()
+            result = await worker.evaluate(design, scratch / "sample", config.evaluator.timeout)
+    if result["state"] == "ok":
+        outputs = result["outputs"] | result.get("nonfinite", {})
+        found.checked["sample"] = f"{values(design)} gave {values(outputs)} in {time.monotonic() - began:.3g} s"
+    else:
+        found.findings.append(Finding(f"The evaluator fails at {values(design)}: {result['reason']}.", fix))

@@ -1,0 +1,90 @@
+"""Everything that is checked before a run spends anything. `doctor` and `run` share it."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Iterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from adda.api.errors import Finding, RunError, StudyError, suggest
+from adda.meter.pool import Pool
+from adda.plan.resolve import Plan
+from adda.sandbox.policy import study_policy
+from adda.sandbox.sandbox import Sandbox
+from adda.sandbox.selftest import choose_sandbox
+
+
+@dataclass
+class Preflight:
+    """`pool` has a worker that loaded the evaluator, and `sandbox` passed its self-test; else they are None."""
+
+    findings: list[Finding]
+    pool: Pool | None = None
+    sandbox: Sandbox | None = None
+
+
+@asynccontextmanager
+async def preflight(plan: Plan) -> AsyncIterator[Preflight]:
+    study, ready = plan.study, Preflight([])
+    try:
+        pool = Pool(study, plan.evaluator, plan.evaluator_config)
+    except StudyError as error:
+        ready.findings += error.findings
+        pool = None
+
+    async def load_evaluator(pool: Pool) -> None:
+        try:
+            async with pool.worker():
+                pass
+        except RunError as error:
+            fix = "Fix the evaluator, or install what it imports; `evaluator.python` names another environment."
+            raise StudyError(Finding(str(error), fix)) from None
+        if misfits := list(_misfits(plan, pool)):
+            raise StudyError(*misfits)
+        ready.pool = pool
+
+    async def confine() -> None:
+        ready.sandbox = await choose_sandbox(study, study_policy(study, pool.description.hide if pool else ()))
+
+    async def check_backends() -> None:
+        found = [f for backend in plan.backends.values() for f in await backend.check(study, plan.seats_of(backend))]
+        if found:
+            raise StudyError(*found)
+
+    try:
+        async with asyncio.TaskGroup() as group:
+            steps = [*([load_evaluator(pool)] if pool else []), confine(), check_backends()]
+            tasks = [group.create_task(_findings_of(step)) for step in steps]
+        ready.findings += [finding for task in tasks for finding in task.result()]
+        yield ready
+    finally:
+        if pool:
+            await pool.close()
+
+
+async def _findings_of(step: Awaitable[None]) -> tuple[Finding, ...]:
+    try:
+        await step
+    except StudyError as error:
+        return error.findings
+    return ()
+
+
+def _misfits(plan: Plan, pool: Pool) -> Iterator[Finding]:
+    """Where the config and the evaluator disagree."""
+    config, outputs = plan.study.config, pool.description.outputs
+    named = [(f"objective.{k}", name) for k, name in (config.objective.columns if config.objective else {}).items()]
+    for key, name in (*named, *(("funnel", stage) for stage in config.funnel)):
+        if name not in outputs:
+            problem = f'config.yaml: {key} is "{name}", but the evaluator returns {", ".join(outputs)}.'
+            yield Finding(problem, suggest(name, outputs))
+    columns = [*(config.design_space or pool.parameters.required), *outputs]
+    for name in sorted({name for name in columns if columns.count(name) > 1}):
+        yield Finding(f'config.yaml: "{name}" names two of the inputs and outputs.', "Rename one.")
+    if config.design_space and (misfit := pool.parameters.misfit(config.design_space)):
+        fix = "Give the evaluator one argument for each variable, with the same name."
+        yield Finding(f"config.yaml: design_space does not fit: {misfit}", fix)
+    for key, written in (("sandbox.read", config.sandbox.read), ("sandbox.hide", config.sandbox.hide)):
+        for path in written:
+            if not plan.study.path(path).exists():
+                problem = f"config.yaml: {key} lists {path}, but there is no {plan.study.path(path)}."
+                yield Finding(problem, "Give a file or folder, relative to the study or absolute.")

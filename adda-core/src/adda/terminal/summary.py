@@ -1,0 +1,69 @@
+"""The closing summary, which `adda status` prints too."""
+
+import os
+from pathlib import Path
+
+from rich.table import Table
+from rich.text import Text
+
+from adda.record.describe import describe_result, describe_spending, number, values
+from adda.record.record import Record
+from adda.record.views import ranges
+from adda.study.duration import clock
+from adda.terminal.plain import Terminal, printable
+
+_COLOURS = {"GATED": "green", "UNGATED": "yellow", "FAILED": "red", "RUNNING": "cyan"}
+
+
+def describe_usage(record: Record) -> str:
+    usage = record.outcome.usage
+    if not usage["calls"]:
+        return "no model calls"
+    tokens = [usage[key] for key in ("input_tokens", "cached_tokens", "output_tokens")]
+    read, cached, written = ("unknown" if count is None else f"{count:,}" for count in tokens)
+    cost = "" if usage["cost_usd"] is None else f", ${usage['cost_usd']:.2f}"
+    return f"{usage['calls']} calls, {read} tokens in ({cached} cached), {written} out{cost}"
+
+
+def print_rows(terminal: Terminal, rows: list[tuple[str, str]]) -> None:
+    width = max(len(label) for label, _ in rows)
+    if not terminal.is_terminal:
+        terminal.print("\n".join(f"  {label:{width}}  {printable(text)}" for label, text in rows))
+        return
+    grid = Table.grid(padding=(0, 2), pad_edge=True)
+    grid.add_column(style="dim", no_wrap=True)
+    grid.add_column(overflow="fold")
+    for label, text in rows:
+        grid.add_row(label, Text(printable(text)))
+    terminal.print(grid)
+
+
+def print_summary(terminal: Terminal, record: Record, run_dir: Path) -> None:
+    outcome, headline, objective = record.outcome, record.headline, record.evaluations.objective
+    badge = (outcome.status, f"bold {_COLOURS[outcome.status]}")
+    terminal.print(Text.assemble(badge, ": ", printable(outcome.reason)))
+    rows = [("Note", caveat) for caveat in outcome.caveats]
+    if outcome.status in ("UNGATED", "FAILED"):
+        rows.append(("Note", "The result is unaudited. Treat it as a draft."))
+    if headline:
+        answer = f"{objective.column} = {number(headline.value)}" if objective else values(headline.outputs)
+        repeats = f", mean of {headline.n}" if headline.n > 1 else ""
+        repeats += "" if headline.spread is None else f", standard deviation {number(headline.spread, 3)}"
+        rows.append(("Headline", f"{answer} ({headline.id}, {headline.evidence}{repeats})"))
+        rows.append(("Design", values(headline.inputs)))
+        if (best := record.evaluations.best()) and best.value != headline.value:
+            rows.append(("Best", describe_result(best)))
+    else:
+        rows.append(("Headline", "none: no feasible design" if objective else "none: no objective is declared"))
+        spans = {} if objective else ranges(record)
+        rows += [("Range", f"{n} from {number(s['min'])} to {number(s['max'])}") for n, s in spans.items()]
+    rows.append(("Evaluations", describe_spending(record)))
+    rows.append(("Time", clock(outcome.latest - outcome.began)))
+    rows.append(("Model", describe_usage(record)))
+    rows += [(label, short(run_dir / path)) for label, path in outcome.files.items()]
+    rows += [("Deliverable", short(run_dir / "deliverables" / name)) for name in outcome.deliverables]
+    print_rows(terminal, [*rows, ("Run", short(run_dir))])
+
+
+def short(path: Path) -> str:
+    return min(str(path), os.path.relpath(path), key=len)

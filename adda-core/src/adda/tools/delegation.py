@@ -1,0 +1,131 @@
+"""Delegate, Wait, Cancel and Report."""
+
+import asyncio
+from typing import Annotated
+
+from pydantic import StringConstraints
+
+from adda.agents.context import Context
+from adda.agents.session import Session
+from adda.api.declarations import tool
+from adda.api.errors import AgentStuck, Hold, Refusal, suggest
+from adda.record.delegations import Delegation
+from adda.record.describe import describe_record, describe_rows
+
+MAX_DEPTH = 5
+MAX_AT_ONCE = 32
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+LEAST_SURE = "What you are least sure of."
+FRICTION = 'What got in your way, or "nothing".'
+
+
+@tool
+async def Delegate(
+    ctx: Context,
+    target: str,
+    intent: Annotated[Text, "What to do and why, with how many evaluations it may use."],
+    wait: Annotated[bool, "false runs it in the background."] = True,
+) -> str:
+    """Hand one bounded task to another agent, and get its report."""
+    session, delegations = ctx.session, ctx.record.delegations
+    if _depth(ctx, ctx.delegation) >= MAX_DEPTH:
+        raise Refusal(f"Delegations nest at most {MAX_DEPTH} deep. Do this work yourself.")
+    if len(delegations.running()) >= MAX_AT_ONCE:
+        raise Refusal(f"{MAX_AT_ONCE} delegations are already running. Wait for one first.")
+    name = f"D{len(delegations) + 1:03}"
+    added = session.host.plan.team.members[ctx.seat.agent].tools["Delegate"].added_in(ctx.args)
+    origin = {"parent": ctx.delegation and ctx.delegation.id, "source": ctx.seat.agent}
+    session.host.writer.append("delegation.started", id=name, **origin, target=target, intent=intent, args=added)
+    task = f"You are {target}. This is delegation {name}, from {ctx.seat.agent}:\n{intent}"
+    child = session.spawn(target, name, task, ctx.record.delegations[name])
+    session.children[name] = session.host.tasks.create_task(_work(session, child))
+    # A task that is cancelled before its first step would never record its end.
+    await asyncio.sleep(0)
+    if not wait:
+        return f"{name} is running in the background. Get its report with Wait."
+    return await _report_of(ctx, name, None)
+
+
+@tool
+async def Wait(
+    ctx: Context,
+    delegation_id: str,
+    timeout: Annotated[float | None, "Seconds after which to stop waiting."] = None,
+) -> str:
+    """Wait for a delegation of yours to end, and get its report."""
+    return await _report_of(ctx, _own(ctx, delegation_id), timeout)
+
+
+@tool
+async def Cancel(ctx: Context, delegation_id: str) -> str:
+    """Stop a running delegation of yours, with its code. Evaluations that it finished stay on the record."""
+    ctx.session.children[name := _own(ctx, delegation_id)].cancel()
+    return await _report_of(ctx, name, None)
+
+
+@tool
+def Report(
+    ctx: Context,
+    summary: Annotated[Text, "What you did and found, citing evaluation ids such as E12."],
+    least_sure: Annotated[str, LEAST_SURE],
+    friction: Annotated[str, FRICTION],
+) -> str:
+    """End your task and send your report."""
+    hold_while_delegations_run(ctx)
+    record_interview(ctx, least_sure, friction)
+    ctx.session.finish(summary + (f"\nLeast sure of: {least_sure}" if least_sure.strip() else ""))
+    return "Reported."
+
+
+def hold_while_delegations_run(ctx: Context) -> None:
+    if running := [name for name, task in ctx.session.children.items() if not task.done()]:
+        raise Hold(
+            f"Not closed: {', '.join(running)} still running. Keep working, or Wait and read the results, or Cancel."
+        )
+
+
+def record_interview(ctx: Context, least_sure: str | None, friction: str | None) -> None:
+    who = {"agent": ctx.seat.agent, "delegation": ctx.delegation and ctx.delegation.id}
+    ctx.session.host.writer.append("retrospective", **who, least_sure=least_sure, friction=friction)
+
+
+async def _work(parent: Session, child: Session) -> None:
+    state, summary = "failed", "The run failed."
+    try:
+        state, summary = "finished", await child.play()
+    except AgentStuck as stuck:
+        summary = str(stuck)
+    except asyncio.CancelledError:
+        state, summary = "cancelled", ""
+        raise
+    finally:
+        parent.host.writer.append("delegation.ended", id=child.name, state=state, summary=summary)
+        parent.notes += [_ended(child.name), *(f"In {child.name}: {text}" for text in child.notes)]
+
+
+def _ended(name: str) -> str:
+    return f"{name} has ended. Get its report with Wait."
+
+
+def _depth(ctx: Context, delegation: Delegation | None) -> int:
+    return 1 + _depth(ctx, ctx.record.delegations.get(delegation.parent or "")) if delegation else 0
+
+
+def _own(ctx: Context, name: str) -> str:
+    if name not in ctx.session.children:
+        raise Refusal(f'You started no delegation "{name}". {suggest(name, ctx.session.children)}')
+    return name
+
+
+async def _report_of(ctx: Context, name: str, timeout: float | None) -> str:
+    await asyncio.wait([ctx.session.children[name]], timeout=timeout)
+    delegation, rows = ctx.record.delegations[name], ctx.record.evaluations.by_delegation[name]
+    ctx.session.notes[:] = [text for text in ctx.session.notes if text != _ended(name)]
+    made = f"{len(rows)} evaluations" + (f", {sum(row.state == 'ok' for row in rows)} of them ok" if rows else "")
+    lines = [f"{name} ({delegation.target}): {delegation.state}. The record has {made} from it."]
+    if 0 < len(rows) <= 5:
+        lines.append(describe_rows(ctx.record, rows, 5))
+    lines.append(describe_record(ctx.record))
+    if delegation.summary:
+        lines.append(f"{'Its report' if delegation.state == 'finished' else 'Why'}: {delegation.summary}")
+    return "\n".join(lines)

@@ -1,0 +1,131 @@
+"""Done: the closing ladder, and the only place that grants GATED.
+
+The rungs are fixed: nothing in flight, the exit interview, the gates on Done, the second call, the gates on
+"close", and the reviewer. The first that objects ends the attempt.
+"""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from adda.agents.context import Context
+from adda.agents.gates import pass_gates
+from adda.api.declarations import tool
+from adda.api.errors import Hold, Refusal
+from adda.record.describe import describe_result, describe_spending
+from adda.tools.delegation import FRICTION, LEAST_SURE, Text, hold_while_delegations_run, record_interview
+from adda.tools.deliverables import collect_deliverables
+from adda.tools.review import closing_review
+
+MAX_DECLINED = 10
+MAX_REVIEWS = 3
+_TWO_SHOT = "two-shot"
+
+
+@dataclass(frozen=True)
+class Ending:
+    status: str
+    reason: str
+
+
+@tool
+async def Done(
+    ctx: Context,
+    summary: Annotated[Text, "The answer and how sure it is, in a few plain sentences for the user."],
+    least_sure: Annotated[str | None, LEAST_SURE] = None,
+    friction: Annotated[str | None, FRICTION] = None,
+    headline: Annotated[str | None, "The id of the evaluation that is the answer; by default the best."] = None,
+    deliverables: Annotated[list[str] | None, "Paths of other files that the problem statement asks for."] = None,
+) -> str:
+    """Ask to close the run. Give least_sure and friction too. The first call lists what is unmet; a second closes."""
+    writer, team = ctx.session.host.writer, ctx.session.host.plan.team
+    rung = "in flight"
+    try:
+        hold_while_delegations_run(ctx)
+        rung = "exit interview"
+        _interview(ctx, least_sure, friction)
+        rung = "request"
+        _check_headline(ctx, headline or None)
+        files = collect_deliverables(ctx, deliverables or [])
+        writer.append("close.requested", summary=summary, headline=headline or None, deliverables=files)
+        rung = "Done gates"
+        await pass_gates(team.gates_on("Done"), ctx)
+        rung = _TWO_SHOT
+        _warn_once(ctx)
+        rung = "close gates"
+        await pass_gates(team.gates_on("close"), ctx)
+    except (Hold, Refusal) as objection:
+        writer.append("close.declined", rung=rung, message=str(objection))
+        if sum(earlier != _TWO_SHOT for earlier in ctx.record.outcome.declined) < MAX_DECLINED:
+            raise
+        last = str(objection).splitlines()[0][:300]
+        ending = Ending("UNGATED", f"the close was refused {MAX_DECLINED} times; the last time: {last}")
+    else:
+        ending = await _review(ctx)
+    ctx.session.finish(ending)
+    return f"The run is closed as {ending.status}: {ending.reason}."
+
+
+def _interview(ctx: Context, least_sure: str | None, friction: str | None) -> None:
+    earlier = [
+        (event.data["least_sure"], event.data["friction"])
+        for event in ctx.record.events
+        if event.kind == "retrospective" and event.data["agent"] == ctx.seat.agent
+    ]
+    if least_sure and friction is not None:
+        if (least_sure, friction) not in earlier:
+            record_interview(ctx, least_sure, friction)
+    elif not earlier:
+        raise Hold(
+            "Not closed: the exit interview comes first. Call Done again with least_sure (what you are least sure "
+            "of) and friction (what got in your way)."
+        )
+
+
+def _check_headline(ctx: Context, headline: str | None) -> None:
+    if headline and (why := ctx.record.evaluations.why_not_counted(headline)):
+        raise Refusal(
+            f"{headline} cannot be the headline: {why}. Give the id of a design that counts, such as Query lists, "
+            "or leave headline out."
+        )
+
+
+def _warn_once(ctx: Context) -> None:
+    if _TWO_SHOT in ctx.record.outcome.declined:
+        return
+    evaluations, team = ctx.record.evaluations, ctx.session.host.plan.team
+    headline, best = ctx.record.headline, evaluations.best()
+    if headline:
+        points = [f"The headline will be {describe_result(headline)}"]
+        if best and best.value != headline.value:
+            points.append(f"That is not the best on the record, which is {describe_result(best)}")
+    elif evaluations.objective:
+        points = ["No design counts, so there will be no headline. Your summary must say so."]
+    else:
+        points = ["There will be no headline. If one design is the answer, give its id as headline."]
+    points.append(f"Evaluations used: {describe_spending(ctx.record)}.")
+    ahead = [gate.name for gate in team.gates_on("close")]
+    ahead += [f"the {team.graph.reviewer}'s review"] if team.graph.reviewer else []
+    points += [*ctx.session.notes, *([f"Still to pass: {', '.join(ahead)}."] if ahead else [])]
+    ctx.session.notes.clear()
+    listed = "".join(f"\n- {point}" for point in points)
+    raise Hold(f"Not closed yet: closing takes two calls. Check these, then call Done again:{listed}")
+
+
+async def _review(ctx: Context) -> Ending:
+    reviewer, evaluations = ctx.session.host.plan.team.graph.reviewer, ctx.record.evaluations
+    if evaluations.rows and not evaluations.states["ok"]:
+        return Ending("UNGATED", f"every evaluation failed; the last: {evaluations.rows[-1].reason}")
+    if reviewer is None:
+        return Ending("UNGATED", "the graph has no reviewer")
+    review = await closing_review(ctx, reviewer)
+    if review.verdict == "PASS":
+        return Ending("GATED", f"the {reviewer} passed the run")
+    left = MAX_REVIEWS - len(ctx.record.outcome.reviews)
+    if left <= 0:
+        last = "; ".join(review.findings)[:500]
+        return Ending("UNGATED", f"{MAX_REVIEWS} reviews ended without a PASS; the last found: {last}")
+    findings = "".join(f"\n- {finding}" for finding in review.findings)
+    raise Hold(
+        f"Not closed: the {reviewer}'s verdict is {review.verdict or 'missing'}.{findings}\n"
+        f"Put these right, then call Done again. Reviews left before the run ends UNGATED: {left}."
+    )

@@ -1,0 +1,69 @@
+"""The closing review, whose brief the host writes, and Verdict."""
+
+from dataclasses import asdict
+from typing import Annotated, Literal
+
+from adda.agents.briefing import briefing
+from adda.agents.context import Context
+from adda.agents.text import tagged
+from adda.api.declarations import tool
+from adda.api.errors import AgentStuck, Refusal
+from adda.record.describe import describe_result
+from adda.record.outcome import Review
+from adda.tools.delegation import FRICTION, LEAST_SURE, hold_while_delegations_run, record_interview
+from adda.tools.deliverables import describe_deliverables
+
+
+@tool
+def Verdict(
+    ctx: Context,
+    verdict: Literal["PASS", "REVISE", "REJECT"],
+    findings: Annotated[list[str], "One specific fault each, with its fix. May be empty for PASS."],
+    least_sure: Annotated[str | None, LEAST_SURE] = None,
+    friction: Annotated[str | None, FRICTION] = None,
+) -> str:
+    """Give your verdict. This ends your review."""
+    if verdict != "PASS" and not any(finding.strip() for finding in findings):
+        raise Refusal(f"A verdict of {verdict} needs at least one finding, so that it can be put right.")
+    hold_while_delegations_run(ctx)
+    if least_sure or friction:
+        record_interview(ctx, least_sure, friction)
+    if ctx.delegation:
+        listed = "".join(f"\n- {finding}" for finding in findings)
+        ctx.session.finish(f"{verdict}. This is advice; only the review that Done starts can pass the run.{listed}")
+    else:
+        ctx.session.finish(Review(verdict, findings, _player(ctx)))
+    return "Recorded."
+
+
+async def closing_review(ctx: Context, reviewer: str) -> Review:
+    task, name = _task(ctx), f"review-{len(ctx.record.outcome.reviews) + 1}"
+    session = ctx.session.spawn(reviewer, name, task)
+    theirs = Context(session)
+    shown = briefing(theirs, task)
+    try:
+        review: Review = await session.play()
+    except AgentStuck as stuck:
+        review = Review(None, [str(stuck)], _player(theirs))
+    if review.verdict == "PASS" and briefing(theirs, _task(ctx)) != shown:
+        review = Review(None, ["The run changed during the review, so its PASS does not stand."], review.reviewed_by)
+    ctx.session.host.writer.append("review.ended", **asdict(review))
+    return review
+
+
+def _player(ctx: Context) -> str:
+    return f"{ctx.seat.backend}/{ctx.seat.model}"
+
+
+def _task(ctx: Context) -> str:
+    outcome, headline = ctx.record.outcome, ctx.record.headline
+    parts = [
+        f"This is the closing review: {ctx.seat.agent} asks to close the run. Judge it against the problem statement, "
+        "and end with Verdict. adda computed the figures in <record> and the headline; the summary is a claim.",
+        f"The headline is {describe_result(headline, digits=12)}" if headline else "There is no headline design.",
+        tagged("summary", outcome.summary or ""),
+        *describe_deliverables(ctx),
+    ]
+    if outcome.reviews:
+        parts.append("The last review found:" + "".join(f"\n- {found}" for found in outcome.reviews[-1].findings))
+    return "\n".join(parts)
