@@ -33,11 +33,13 @@ from .api.evaluator import Evaluator as Evaluator
 from .client import EvaluationFailed as EvaluationFailed
 from .client import get_evaluator as get_evaluator
 from .meter.meter import Batch as Batch
+from .plan.arguments import Text as Text
 from .plan.hooks import hookimpl as hookimpl
 from .record.chain import Event as Event
 from .record.delegations import Delegation as Delegation
 from .record.describe import describe_record as describe_record
 from .record.describe import describe_result as describe_result
+from .record.describe import describe_rows as describe_rows
 from .record.describe import describe_spending as describe_spending
 from .record.describe import number as number
 from .record.evaluations import Evaluation as Evaluation
@@ -45,6 +47,7 @@ from .record.evaluations import Evaluations as Evaluations
 from .record.evaluations import Result as Result
 from .record.evaluations import Where as Where
 from .record.record import Record as Record
+from .record.views import evaluations_csv as evaluations_csv
 from .record.views import ranges as ranges
 from .record.views import replace_file as replace_file
 from .record.views import strict_json as strict_json

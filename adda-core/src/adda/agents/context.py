@@ -55,6 +55,10 @@ class Context:
         return self.session.delegation
 
     @property
+    def delegation_id(self) -> str | None:
+        return self.delegation.id if self.delegation else None
+
+    @property
     def run_dir(self) -> Path:
         return self.session.host.run_dir
 
@@ -71,7 +75,7 @@ class Context:
 
     def diagnose(self, event: str, message: str, **details: Any) -> None:
         """Add a row to debug/diagnostics.jsonl."""
-        who = {"agent": self.seat.agent, "delegation": self.delegation and self.delegation.id}
+        who = {"agent": self.seat.agent, "delegation": self.delegation_id}
         self.session.host.writer.append("diagnostic", event=event, message=message, **who, **details)
 
     def publish(self, label: str, path: Path) -> None:
@@ -80,7 +84,7 @@ class Context:
 
     async def evaluate(self, designs: Sequence[Design], *, replicate: bool = False) -> Batch:
         """Metered, and stamped with this delegation. Raises `Refusal` if a design is invalid or the limit reached."""
-        return await self.session.host.meter.evaluate(designs, self.delegation and self.delegation.id, replicate)
+        return await self.session.host.meter.evaluate(designs, self.delegation_id, replicate)
 
     def confine(self, folder: Path | None = None) -> AbstractContextManager[Confined]:
         """How to start code that an agent wrote. It may write `folder` or, by default, a temporary one."""

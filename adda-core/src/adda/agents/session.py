@@ -43,6 +43,11 @@ class Session:
         """The tool that finishes this session: Done, Report or Verdict. An advisor may just answer in words."""
         return self._member.ending
 
+    @property
+    def time_left(self) -> float | None:
+        """Seconds of the study's `budget`, below zero once it is passed."""
+        return self.host.time_left
+
     def opening(self) -> str:
         """The first message: the brief, what the record now holds, and the task."""
         text = "\n\n".join([briefing(Context(self), self.task), *self._take_notes()])

@@ -72,5 +72,5 @@ class Counter:
             return {"refused": str(refusal)}
         finally:
             self.busy -= 1
-        skipped = [None, "refused", batch.stopped, {}]
+        skipped: list[Any] = [None, "refused", batch.stopped, {}]
         return {"rows": [[row.id, row.state, row.reason, row.outputs] if row else skipped for row in batch.rows]}

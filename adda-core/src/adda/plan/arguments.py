@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, get_args, get_origin, get_type_hints
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, create_model
 from pydantic_core import to_jsonable_python
 
 from adda.api.backend import ToolSchema
@@ -15,6 +15,8 @@ from adda.api.errors import Refusal
 from adda.study.schema import explain
 
 MAX_ARGUMENT_CHARACTERS = 4_000_000
+# The type of an argument that must say something.
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=20_000)]
 
 
 class Signature:
@@ -92,7 +94,7 @@ def _described(hint: Any) -> Any:
 
 
 def _plain(schema: Any, definitions: Mapping[str, Any]) -> Any:
-    """Without references, titles or null branches, which cost tokens and confuse small models and local servers."""
+    """Without references, titles, lengths or null branches, which cost tokens and confuse small models and local servers."""
     if isinstance(schema, list):
         return [_plain(part, definitions) for part in schema]
     if not isinstance(schema, dict):
@@ -112,6 +114,9 @@ def _plain(schema: Any, definitions: Mapping[str, Any]) -> Any:
     for key, value in schema.items():
         if key == "properties":
             plain[key] = {name: _plain(part, definitions) for name, part in value.items()}
-        elif key not in ("title", "$defs") and (key, value) not in (("default", None), ("additionalProperties", False)):
+        elif key not in ("title", "$defs", "minLength", "maxLength") and (key, value) not in (
+            ("default", None),
+            ("additionalProperties", False),
+        ):
             plain[key] = _plain(value, definitions)
     return plain

@@ -1,7 +1,7 @@
 """One pure function from a study and the plugins to a frozen plan, which `doctor` prints and `run` obeys."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from adda.api.backend import Backend, Seat
@@ -46,7 +46,7 @@ def resolve(
 
     def find_backend(name: str) -> Backend:
         given = backend if backend and backend.name == name else None
-        return given or plugins.get("backend", name, "config.yaml: backend is")  # type: ignore[no-any-return]
+        return given or plugins.get("backend", name, "config.yaml: backend is")
 
     team = attempt(lambda: _team(study, plugins, core, graph))
     evaluator = attempt(lambda: _evaluator(study, plugins))
@@ -74,6 +74,8 @@ def _unknown_keys(block: Extensible, under: str, known: Sequence[str]) -> Iterat
 def _team(study: Study, plugins: Plugins, core: Sequence[Tool], given: Graph | None) -> Team:
     config = study.config
     graph: Graph = given or plugins.get("graph", config.graph, "config.yaml: graph is")
+    if not config.review_statement:
+        graph = replace(graph, features=[f for f in graph.features if name_of(f) != "review_statement"])
     features = [*(f for f, _ in plugins.every("feature")), *(f for f in graph.features if not isinstance(f, str))]
     settings = [key for feature in features if feature.config for key in feature.config.model_fields]
     switches = [*map(name_of, features), *map(name_of, graph.features)]

@@ -111,8 +111,9 @@ def _shape(graph: Graph, gates: Sequence[Gate]) -> Iterator[Finding]:
     for name in names + advisors:
         if not re.fullmatch(r"\w[\w -]*", name):
             yield Finding(f'{where} has an agent named "{name}".', "Use only letters, digits, spaces, _ and -.")
-    for name in (graph.entry, graph.reviewer, *(end for edge in graph.edges for end in (edge.source, edge.target))):
-        if name is not None and name not in names:
+    ends = [end for edge in graph.edges for end in (edge.source, edge.target)]
+    for name in (graph.entry, graph.reviewer or graph.entry, *ends):
+        if name not in names:
             yield Finding(f'{where} names "{name}", which is not one of its agents.', suggest(name, names))
     if graph.entry == graph.reviewer:
         yield Finding(f"{where} has its entry agent review itself.", "Name another agent as the reviewer.")

@@ -142,8 +142,8 @@ class Evaluations:
         inputs = dict.fromkeys(name for store in self.stores.values() for name in store.inputs)
         outputs = dict.fromkeys(name for store in self.stores.values() for name in store.outputs)
         for row in self.rows:
-            inputs.update(row.inputs)  # type: ignore[arg-type]
-            outputs.update(row.outputs)  # type: ignore[arg-type]
+            inputs.update(row.inputs)
+            outputs.update(row.outputs)
         return list(inputs | outputs)
 
     def require_columns(self, *names: str) -> None:

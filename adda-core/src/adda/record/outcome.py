@@ -24,6 +24,7 @@ class Outcome:
         self.summary: str | None = None
         self.headline_id: str | None = None
         self.deliverables: dict[str, str] = {}
+        self.interview: tuple[str, str] | None = None
         self.declined: list[str] = []
         self.reviews: list[Review] = []
         self.files: dict[str, str] = {}
@@ -44,6 +45,8 @@ class Outcome:
             case "close.requested":
                 self.summary, self.headline_id = data["summary"], data["headline"]
                 self.deliverables = data["deliverables"]
+            case "retrospective" if data["agent"] == self.start["entry"]:
+                self.interview = data["least_sure"], data["friction"]
             case "close.declined":
                 self.declined.append(data["rung"])
             case "review.ended":

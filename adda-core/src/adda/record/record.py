@@ -5,7 +5,7 @@ from typing import Any, Protocol, TypeVar, cast
 
 from adda.record.chain import Event
 from adda.record.delegations import Delegations
-from adda.record.evaluations import Evaluations, Result
+from adda.record.evaluations import Evaluation, Evaluations, Result
 from adda.record.outcome import Outcome
 
 
@@ -48,6 +48,16 @@ class Record:
     @property
     def outcome(self) -> Outcome:
         return self.fold(Outcome)
+
+    def best_so_far(self) -> list[tuple[Evaluation, float | None]]:
+        """Each evaluation in the order that they ended, with the best value at that moment."""
+        replay, trace = Evaluations(), []
+        for event in self.events:
+            replay.apply(event)
+            if event.kind == "evaluation.ended":
+                best = replay.best()
+                trace.append((self.evaluations.by_id[event.data["id"]], best.value if best else None))
+        return trace
 
     @property
     def headline(self) -> Result | None:

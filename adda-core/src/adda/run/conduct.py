@@ -51,7 +51,7 @@ class Conductor:
             with self._progress.showing(run.record, self.run_dir):
                 try:
                     await self._work()
-                except BaseException as error:
+                except BaseException as error:  # noqa: BLE001
                     self._fail(error)
                     if not isinstance(error, Exception) or isinstance(_first(error), StudyError):
                         raise _first(error) from None
@@ -78,6 +78,7 @@ class Conductor:
             study=plan.study.dir.name,
             brief=plan.study.brief,
             graph=plan.team.graph.name,
+            entry=plan.team.graph.entry,
             players={name: f"{seat.backend}/{seat.model}" for name, seat in plan.seats.items()},
             features_off=plan.team.features_off,
             sandbox=self._sandbox.mechanism,

@@ -83,9 +83,7 @@ class Progress:
             lines.append((time.time(), f"Evaluations {describe_spending(record)}; best {self._best()}"))
         for moment, line in lines:
             stamp = f"{clock(moment - record.outcome.began)} "
-            self._terminal.print(
-                Text.assemble((stamp, "dim"), line), no_wrap=self._live.is_started, overflow="ellipsis"
-            )
+            self._terminal.print(Text.assemble((stamp, "dim"), line))
             with contextlib.suppress(OSError), self._log.open("a", encoding="utf-8") as log:
                 print(stamp + line, file=log)
 

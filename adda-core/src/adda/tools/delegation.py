@@ -3,18 +3,16 @@
 import asyncio
 from typing import Annotated
 
-from pydantic import StringConstraints
-
 from adda.agents.context import Context
 from adda.agents.session import Session
 from adda.api.declarations import tool
 from adda.api.errors import AgentStuck, Hold, Refusal, suggest
+from adda.plan.arguments import Text
 from adda.record.delegations import Delegation
 from adda.record.describe import describe_record, describe_rows
 
 MAX_DEPTH = 5
 MAX_AT_ONCE = 32
-Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 LEAST_SURE = "What you are least sure of."
 FRICTION = 'What got in your way, or "nothing".'
 
@@ -34,7 +32,7 @@ async def Delegate(
         raise Refusal(f"{MAX_AT_ONCE} delegations are already running. Wait for one first.")
     name = f"D{len(delegations) + 1:03}"
     added = session.host.plan.team.members[ctx.seat.agent].tools["Delegate"].added_in(ctx.args)
-    origin = {"parent": ctx.delegation and ctx.delegation.id, "source": ctx.seat.agent}
+    origin = {"parent": ctx.delegation_id, "source": ctx.seat.agent}
     session.host.writer.append("delegation.started", id=name, **origin, target=target, intent=intent, args=added)
     task = f"You are {target}. This is delegation {name}, from {ctx.seat.agent}:\n{intent}"
     child = session.spawn(target, name, task, ctx.record.delegations[name])
@@ -85,7 +83,7 @@ def hold_while_delegations_run(ctx: Context) -> None:
 
 
 def record_interview(ctx: Context, least_sure: str | None, friction: str | None) -> None:
-    who = {"agent": ctx.seat.agent, "delegation": ctx.delegation and ctx.delegation.id}
+    who = {"agent": ctx.seat.agent, "delegation": ctx.delegation_id}
     ctx.session.host.writer.append("retrospective", **who, least_sure=least_sure, friction=friction)
 
 

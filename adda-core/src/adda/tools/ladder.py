@@ -11,8 +11,9 @@ from adda.agents.context import Context
 from adda.agents.gates import pass_gates
 from adda.api.declarations import tool
 from adda.api.errors import Hold, Refusal
+from adda.plan.arguments import Text
 from adda.record.describe import describe_result, describe_spending
-from adda.tools.delegation import FRICTION, LEAST_SURE, Text, hold_while_delegations_run, record_interview
+from adda.tools.delegation import FRICTION, LEAST_SURE, hold_while_delegations_run, record_interview
 from adda.tools.deliverables import collect_deliverables
 from adda.tools.review import closing_review
 
@@ -66,13 +67,9 @@ async def Done(
 
 
 def _interview(ctx: Context, least_sure: str | None, friction: str | None) -> None:
-    earlier = [
-        (event.data["least_sure"], event.data["friction"])
-        for event in ctx.record.events
-        if event.kind == "retrospective" and event.data["agent"] == ctx.seat.agent
-    ]
+    earlier = ctx.record.outcome.interview
     if least_sure and friction is not None:
-        if (least_sure, friction) not in earlier:
+        if (least_sure, friction) != earlier:
             record_interview(ctx, least_sure, friction)
     elif not earlier:
         raise Hold(

@@ -49,7 +49,7 @@ async def _run(ctx: Context, source: str, suffix: str, *interpreter: str) -> str
                 in_time = await _read_until_done(process, output, counter, limit)
             finally:
                 code = await end(process)
-    stamp = {"delegation": ctx.delegation and ctx.delegation.id, "script": str(script.relative_to(ctx.run_dir))}
+    stamp = {"delegation": ctx.delegation_id, "script": str(script.relative_to(ctx.run_dir))}
     session.host.writer.append("code.ran", **stamp, exit_code=code if in_time else None)
     lines = []
     if not in_time:

@@ -65,7 +65,7 @@ def revision_of(study: Study, label: str, paths: Iterable[Path]) -> str:
     if pinned := study.config.evaluator.revision:
         return pinned
     digest = hashlib.sha256(label.encode())
-    for path in sorted({file for path in paths for file in (path, *path.rglob("*")) if file.is_file()}):
+    for path in sorted({file for top in paths for file in (top, *top.rglob("*")) if file.is_file()}):
         if "__pycache__" not in path.parts:
             name = path.relative_to(study.dir) if study.dir in path.parents else path.name
             try:

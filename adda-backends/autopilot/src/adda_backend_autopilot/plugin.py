@@ -1,0 +1,55 @@
+"""The entry point, and the backend that gives each role its policy."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+
+from adda import Backend, Finding, Seat, Session, Study, hookimpl
+from adda_backend_autopilot import judges, specialists
+from adda_backend_autopilot.strategizer import lead
+
+_POLICIES: Mapping[str, Callable[[Session], Awaitable[None]]] = {
+    "strategizer": lead,
+    "implementer": specialists.search,
+    "datagenerator": specialists.repeat_the_best,
+    "literature_reviewer": specialists.decline_to_read,
+    "critic": judges.criticise,
+    "referee": judges.referee,
+    "statement_reviewer": judges.leave_the_brief_unread,
+}
+_USE_A_MODEL = "or use a backend with a model, such as --backend claude."
+
+
+class Autopilot(Backend):
+    name = "autopilot"
+    default_model = "rules"
+    takes_model = False
+
+    async def check(self, study: Study, seats: Sequence[Seat]) -> list[Finding]:
+        findings = []
+        if strangers := [seat.agent for seat in seats if seat.agent not in _POLICIES]:
+            problem = f"Autopilot plays the default graph's roles, and has no policy for {', '.join(strangers)}."
+            findings.append(Finding(problem, f"Use `graph: default`, {_USE_A_MODEL}"))
+        examples = {"design_space": "{x: {low: 0, high: 1}}", "objective": "{column: y, direction: min}"}
+        searching = any(seat.agent in ("strategizer", "implementer") for seat in seats)
+        for key, example in examples.items():
+            if searching and not getattr(study.config, key):
+                problem = f"Autopilot cannot read the brief, and config.yaml has no {key}."
+                findings.append(Finding(problem, f"Add one, such as `{key}: {example}`, {_USE_A_MODEL}"))
+        if any(seat.agent == "implementer" and not seat.holds("Search") for seat in seats):
+            findings.append(Finding("Autopilot needs the feature search.", f"Turn it on, {_USE_A_MODEL}"))
+        return findings
+
+    def caveat(self, seats: Sequence[Seat]) -> str | None:
+        positions = {seat.position for seat in seats}
+        if {"entry", "reviewer"} <= positions:
+            return "Rules, not a model, ran and reviewed this study. Nobody read the brief: only config.yaml counted."
+        if "reviewer" in positions:
+            return "Rules, not a model, reviewed this run. Nobody checked the result against the brief."
+        return f"Rules that cannot read the brief, not a model, played {', '.join(seat.agent for seat in seats)}."
+
+    async def run(self, session: Session) -> None:
+        await _POLICIES[session.seat.agent](session)
+
+
+@hookimpl
+def adda_backends() -> list[Backend]:
+    return [Autopilot()]

@@ -1,0 +1,1 @@
+"""The notebook that a run delivers, and the gate that it must pass."""

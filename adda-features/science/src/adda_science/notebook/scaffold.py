@@ -1,0 +1,142 @@
+"""The notebook's cells in order: what the host generates from the record, around what agents wrote.
+
+Generated code runs before any agent's, which therefore cannot change what it shows.
+"""
+
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+from adda import Record, Result, Variable, describe_spending, number
+from adda_science.hypotheses.ledger import Ledger, anchors, is_attack
+from adda_science.markup import literal, prose, table
+from adda_science.notebook.cells import Cell, Draft
+from adda_science.referee import standing_objection
+
+GENERATED = ("answer", "result", "convergence", "plot", "hypotheses", "work", "brief")
+_MARKS = {"GATED": "\u2705", "UNGATED": "\u26a0\ufe0f", "FAILED": "\u274c"}
+
+_RESULT = """\
+# Everything below is computed from the run's record. Nothing is evaluated again.
+import os
+
+from adda import load_run
+from adda_science.notebook.figures import plot_convergence, print_result
+
+if os.path.isdir(folder := {folder!r}):
+    os.chdir(folder)
+run = load_run(".")
+df = run.evaluations()
+print_result(run{claim})"""
+
+
+def build_cells(record: Record, run_name: str) -> list[Cell]:
+    headline, written = record.headline, record.fold(Draft).cells
+    claim = f", claimed={number(headline.value)!r}" if headline and headline.value is not None else ""
+    cells = [
+        Cell("answer", "markdown", "\n\n".join(_answer(record)), True),
+        Cell("result", "code", _RESULT.format(folder=f"runs/{run_name}", claim=claim), True),
+    ]
+    if record.evaluations.states["ok"]:
+        cells.append(Cell("convergence", "markdown", "## Convergence", True))
+        cells.append(Cell("plot", "code", "plot_convergence(run)", True))
+    if record.fold(Ledger):
+        cells.append(Cell("hypotheses", "markdown", "\n\n".join(_hypotheses(record)), True))
+    cells.append(Cell("work", "markdown", "\n\n".join(_work(record, run_name)), True))
+    for cell in sorted(written.values(), key=lambda cell: cell.name != "method"):
+        cells.append(Cell(cell.name, cell.kind, prose(cell.source) if cell.kind == "markdown" else cell.source))
+    brief = re.sub(r"(?m)^#+ +(.*)", r"**\1**\n", prose(record.outcome.start["brief"]))
+    quoted = "\n".join(f"> {line}" for line in brief.splitlines())
+    asked = "".join(f"\n\n**{literal(asked)}** {literal(said)}" for asked, said in record.outcome.clarifications)
+    return [*cells, Cell("brief", "markdown", f"## The brief\n\n{quoted}{asked}", True)]
+
+
+def _answer(record: Record) -> Iterator[str]:
+    outcome, headline, objective = record.outcome, record.headline, record.evaluations.objective
+    title = re.match(r"#+ +(.+)", outcome.start["brief"])
+    yield f"# {literal(title[1] if title else outcome.start['study'])}"
+    if headline and objective:
+        best = record.evaluations.best()
+        label = "Best design found" if best and best.value == headline.value else "Chosen design"
+        repeats = f", the mean of {headline.n}" if headline.n > 1 else ""
+        repeats += "" if headline.spread is None else f" with standard deviation {number(headline.spread, 3)}"
+        yield f"**{label}: {literal(objective.column)} = {number(headline.value)}** ({headline.id}{repeats})."
+        if best and best.value != headline.value:
+            yield f"The best on the record is {best.id}, with {literal(objective.column)} = {number(best.value)}."
+    elif headline:
+        yield f"**Chosen design: {headline.id}.** No objective was declared, so the agents chose it."
+    elif objective:
+        yield f"**No feasible design was found** in {record.evaluations.charged} evaluations."
+    if outcome.status in _MARKS:
+        by = f" Reviewed by {literal(outcome.reviewed_by)}." if outcome.reviewed_by else ""
+        draft = "" if outcome.status == "GATED" else " **The result is unaudited: treat it as a draft.**"
+        status = f"{_MARKS[outcome.status]} **{outcome.status}**: {literal(outcome.reason).rstrip('.')}.{by}{draft}"
+        yield " ".join([f"> {status}", *map(literal, outcome.caveats)])
+    yield from map(literal, re.split(r"\n\s*\n|\n(?=\s*[-*] )", outcome.summary or ""))
+    if headline:
+        yield from _design_tables(record, headline)
+
+
+def _design_tables(record: Record, headline: Result) -> Iterator[str]:
+    space, objective = record.outcome.start["design_space"] or {}, record.evaluations.objective
+    inputs = []
+    for name, value in headline.inputs.items():
+        variable = Variable.model_validate(space[name]) if name in space else None
+        edge = " (at its bound)" if variable and value in (variable.low, variable.high) else ""
+        unit = f" {variable.unit}" if variable and variable.unit else ""
+        inputs.append([name, f"{number(value)}{unit}{edge}", *([variable] if space else [])])
+    yield table(["Input", "Value", *(["Allowed"] if space else [])], inputs)
+    needs: dict[str, str] = {}
+    if objective:
+        needs = {objective.column: "lowest" if objective.direction == "min" else "highest"}
+        needs |= {objective.feasible: "= 1"} if objective.feasible else {}
+        for name, bound in objective.constraints.items():
+            needs[name] = f"{needs[name]}, {bound}" if name in needs else str(bound)
+    outputs = (
+        [name, number(value), *([needs.get(name, "")] if needs else [])] for name, value in headline.outputs.items()
+    )
+    yield table(["Output", "Value", *(["Required"] if needs else [])], outputs)
+
+
+def _hypotheses(record: Record) -> Iterator[str]:
+    yield "## Hypotheses"
+    yield "Each prediction was on the record before the work that tested it. adda computed the checks."
+    rows = []
+    for hypothesis in record.fold(Ledger).values():
+        reading = hypothesis.reading(record)
+        test = f"{hypothesis.check} {reading.text}" if reading else hypothesis.prediction
+        rows.append([hypothesis.id, hypothesis.statement, test, hypothesis.status, ", ".join(hypothesis.evidence)])
+    yield table(["", "Hypothesis", "Prediction", "Verdict", "Evidence"], rows)
+    notes = []
+    for hypothesis in record.fold(Ledger).values():
+        objection = standing_objection(record, hypothesis)
+        dissent = f" *The referee objects:* {literal(objection)}" if objection else ""
+        notes += [f"- **{hypothesis.id}.** {literal(hypothesis.comment)}{dissent}"] if hypothesis.comment else []
+    yield "\n".join(notes)
+
+
+def _work(record: Record, run_name: str) -> Iterator[str]:
+    evaluations, start = record.evaluations, record.outcome.start
+    yield "## Method"
+    began = datetime.fromtimestamp(record.outcome.began, UTC)
+    stores = ", ".join(f"{store.evidence}, revision {literal(store.revision)}" for store in evaluations.stores.values())
+    players = ", ".join(map(literal, dict.fromkeys(start["players"].values())))
+    yield (
+        f"Run `{run_name}` began on {began:%Y-%m-%d}, with seed {start['seed']}, and was played by {players}. "
+        f"Evaluations: {describe_spending(record)}; {stores}."
+        + (f" Switched off: {literal(', '.join(start['features_off']))}." if start["features_off"] else "")
+    )
+    if record.delegations:
+        rows = [
+            [
+                name,
+                each.target + ("" if each.state == "finished" else f" ({each.state})"),
+                each.intent if len(each.intent) <= 300 else f"{each.intent[:297]}...",
+                ", ".join(anchors(each)) + " (to falsify)" * is_attack(each),
+                len(evaluations.by_delegation[name]),
+            ]
+            for name, each in record.delegations.items()
+        ]
+        yield table(["", "Who", "Task", "Tests", "Evaluations"], rows)
+    if record.outcome.interview:
+        yield f"**Least certain:** {literal(record.outcome.interview[0])}"

@@ -1,0 +1,20 @@
+"""The entry point."""
+
+from adda import Feature, Graph, hookimpl
+from adda_science.graph import default_graph
+from adda_science.hypotheses.feature import HYPOTHESIS_LEDGER
+from adda_science.milestones import MILESTONES
+from adda_science.monitors import SCIENCE_MONITOR
+from adda_science.notebook.feature import PIPELINE_DELIVERABLE
+from adda_science.referee import VERDICT_VALIDATOR
+from adda_science.statement import REVIEW_STATEMENT
+
+
+@hookimpl
+def adda_graphs() -> list[Graph]:
+    return [default_graph()]
+
+
+@hookimpl
+def adda_features() -> list[Feature]:
+    return [REVIEW_STATEMENT, HYPOTHESIS_LEDGER, VERDICT_VALIDATOR, MILESTONES, SCIENCE_MONITOR, PIPELINE_DELIVERABLE]

@@ -1,0 +1,77 @@
+"""An independent ruling on each closing verdict. It is advice."""
+
+from typing import Annotated
+
+from adda import Agent, Context, Event, Feature, Gate, Record, Text, describe_record, tool
+from adda_science.hypotheses.ledger import Hypothesis, Ledger
+from adda_science.prompts import prompt
+
+
+class Rulings(dict[str, list[Event]]):
+    """By hypothesis. A ruling's `sound` is None if the referee gave none."""
+
+    def apply(self, event: Event) -> None:
+        if event.kind == "referee.ruling":
+            self.setdefault(event.data["hypothesis"], []).append(event)
+
+
+def standing_objection(record: Record, hypothesis: Hypothesis) -> str | None:
+    """The referee's objection to the verdict that the hypothesis now has."""
+    for ruling in record.fold(Rulings).get(hypothesis.id, [])[-1:]:
+        if ruling.seq > hypothesis.history[-1]["seq"] and ruling.data["sound"] is False:
+            return str(ruling.data["reason"])
+    return None
+
+
+@tool
+def Ruling(ctx: Context, sound: bool, reason: Annotated[Text, "One or two sentences."]) -> str:
+    """Say whether the verdict is sound."""
+    ctx.finish((sound, reason))
+    return "Recorded."
+
+
+async def _rule(ctx: Context) -> str | None:
+    record = ctx.record
+    hypothesis = record.fold(Ledger)[ctx.args["hypothesis_id"]]
+    if hypothesis.status == "OPEN":
+        return None
+    tests = sorted({*hypothesis.evidence, *(each.id for each in hypothesis.delegations(record))})
+    case = [f"Rule on this verdict.\n{hypothesis.describe(record)}", describe_record(record)]
+    for name in tests[-12:]:
+        test, made = record.delegations[name], len(record.evaluations.by_delegation[name])
+        case.append(
+            f"{name}, {test.state}, {made} evaluations.\nAsked: {test.intent[:1000]}\nSaid: {test.summary[:2000]}"
+        )
+    answer = await ctx.consult("referee", "\n\n".join(case))
+    sound, reason = answer if isinstance(answer, tuple) else (None, answer or "")
+    line = f"The referee objects to {hypothesis.id}: {reason}" if sound is False else ""
+    ctx.append("referee.ruling", hypothesis=hypothesis.id, sound=sound, reason=reason, line=line)
+    if sound is None:
+        return f"The referee gave no ruling on {hypothesis.id}. {reason}".strip()
+    if sound:
+        return f"The referee finds the verdict on {hypothesis.id} sound. {reason}"
+    flags = sum(ruling.data["sound"] is False for ruling in record.fold(Rulings)[hypothesis.id])
+    if flags == 1:
+        return f"The referee objects to the verdict on {hypothesis.id}, which stands unless you change it. {reason}"
+    ctx.diagnose("VERDICT_FLAGGED_REPEATEDLY", f"{hypothesis.id} was flagged {flags} times.", hypothesis=hypothesis.id)
+    return (
+        f"The referee has now objected to {hypothesis.id} {flags} times. {reason} Rewording will not help: run a "
+        "more severe test, or mark it INCONCLUSIVE. The closing review is shown this objection."
+    )
+
+
+def _briefing(ctx: Context) -> str:
+    return "\n".join(
+        f"The referee objects to the verdict on {name}: {reason}"
+        for name, hypothesis in ctx.record.fold(Ledger).items()
+        if ctx.seat.position != "worker" and (reason := standing_objection(ctx.record, hypothesis))
+    )
+
+
+_REFEREE = Agent("referee", prompt("referee"), (Ruling,))
+VERDICT_VALIDATOR = Feature(
+    "verdict_validator",
+    requires=("hypothesis_ledger",),
+    gates=(Gate("referee", "after:HypothesisUpdate", _rule, "note", advisor=_REFEREE),),
+    briefing=_briefing,
+)

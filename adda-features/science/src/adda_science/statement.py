@@ -1,0 +1,62 @@
+"""The review of the problem statement before the run. It is advice, and never blocks."""
+
+from typing import Literal, get_args
+
+from pydantic import BaseModel
+
+from adda import Agent, Context, Feature, Gate, Record, tool
+from adda_science.markup import literal
+from adda_science.prompts import prompt
+
+Element = Literal["objective", "design space", "success criteria", "validity", "deliverables"]
+REPORT = "problem_statement_review.md"
+
+
+class Gap(BaseModel):
+    element: Element
+    problem: str
+    question: str = ""
+
+
+@tool
+def StatementReview(ctx: Context, gaps: list[Gap], comment: str = "") -> str:
+    """Give your review. An empty list means that the brief is well posed."""
+    ctx.finish({"gaps": [gap.model_dump() for gap in gaps], "comment": comment})
+    return "Recorded."
+
+
+async def _review(ctx: Context) -> str | None:
+    if any(event.kind == "statement.reviewed" for event in ctx.record.events):
+        return None
+    answer = await ctx.consult("statement_reviewer", "Review this problem statement.")
+    review = answer if isinstance(answer, dict) else {"gaps": None, "comment": answer or "The reviewer did not answer."}
+    gaps = review["gaps"] or []
+    line = f"The brief has gaps ({', '.join(gap['element'] for gap in gaps)}): see {REPORT}" if gaps else ""
+    ctx.append("statement.reviewed", **review, line=line)
+    left = [gap for gap in gaps if not (gap["question"] and await ctx.clarify(gap["question"]))]
+    if not left:
+        return None
+    listed = "".join(f"\n- {gap['element']}: {gap['problem']}" for gap in left)
+    return f"The problem statement has gaps. Make sensible assumptions, and state them in your summary:{listed}"
+
+
+def _report(record: Record) -> str:
+    review = next((event.data for event in record.events if event.kind == "statement.reviewed"), None)
+    lines = ["# Review of the problem statement", "", "This is advice. It does not stop the run.", ""]
+    if review is None:
+        return "\n".join([*lines, "The review has not finished.\n"])
+    lines += [literal(review["comment"]), ""] if review["comment"] else []
+    for element in get_args(Element) if review["gaps"] is not None else ():
+        found = [f"{gap['problem']} {gap['question']}" for gap in review["gaps"] if gap["element"] == element]
+        lines.append(f"- **{element.capitalize()}:** {literal(' '.join(found)) or 'no gap found.'}")
+    for question, answer in record.outcome.clarifications:
+        lines += ["", f"**Asked:** {literal(question)} **Answer:** {literal(answer)}"]
+    return "\n".join(lines) + "\n"
+
+
+_REVIEWER = Agent("statement_reviewer", prompt("statement_reviewer"), (StatementReview,))
+REVIEW_STATEMENT = Feature(
+    "review_statement",
+    gates=(Gate("statement review", "start", _review, "note", advisor=_REVIEWER),),
+    views={REPORT: _report},
+)
