@@ -1,9 +1,12 @@
 """The loop that lets a chat model play a session."""
 
 import asyncio
+import json
 from abc import abstractmethod
 from dataclasses import replace
+from itertools import count
 
+from adda.agents.context import Context
 from adda.agents.session import Session
 from adda.agents.text import clip, note
 from adda.api.backend import Backend, Conversation, Reply, ToolCall, ToolResult, Turn
@@ -31,9 +34,10 @@ class ChatBackend(Backend):
             except TimeoutError:
                 waited = f"{limits.model_timeout:g} s (runtime.model_timeout)"
                 raise BackendError(f"{seat.backend}/{seat.model} did not answer within {waited}.") from None
-            except ContextOverflow:
+            except ContextOverflow as overflow:
                 if len(conversation.turns) < 2:
                     raise
+                Context(session).diagnose("CONTEXT_OVERFLOW", str(overflow))
                 conversation = _afresh(session, conversation)
                 continue
             session.count(reply.usage)
@@ -65,10 +69,12 @@ async def _answer(session: Session, reply: Reply, conversation: Conversation) ->
             results.append(ToolResult("Not run: the session is over."))
         else:
             results.append(await session.call(call.name, call.arguments))
-        call_id = call.id if call.id and call.id not in taken else f"adda{len(taken):05}"
+        spare = (name for n in count(len(taken)) if (name := f"adda{n:05}") not in taken)
+        call_id = call.id if call.id and call.id not in taken else next(spare)
         taken.add(call_id)
         try:
-            arguments = as_mapping(call.arguments)
+            # Python reads NaN and 1e999, but no server takes them back.
+            arguments = json.loads(json.dumps(as_mapping(call.arguments)), parse_constant=str)
         except Refusal:
             arguments = {}
         calls.append(ToolCall(call_id, call.name or "unnamed", arguments))
