@@ -60,3 +60,5 @@ from .study.objective import Objective as Objective
 from .study.space import Value as Value
 from .study.space import Variable as Variable
 from .study.study import Study as Study
+from .record.describe import describe_repeats as describe_repeats
+from .record.describe import plural as plural

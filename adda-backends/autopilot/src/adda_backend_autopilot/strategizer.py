@@ -78,7 +78,8 @@ class _Strategizer:
     async def repeat(self, best: Result, exists: list[str]) -> None:
         assert best.value is not None
         slack = 1e-6 * abs(best.value)
-        same = {self.objective.column: {"min": best.value - slack, "max": best.value + slack}}
+        low, high = (float(f"{best.value + side * slack:.8g}") for side in (-1, 1))
+        same = {self.objective.column: {"min": low, "max": high}}
         repeats = await self.propose(
             f"The evaluator is free of noise at {best.id}.",
             f"Evaluated again, {best.id} is feasible and gives {number(best.value)}.",

@@ -2,7 +2,7 @@
 
 from adda.agents.context import Context
 from adda.agents.text import clip, tagged
-from adda.record.describe import describe_record
+from adda.record.describe import describe_record, plural
 from adda.record.evaluations import DEFAULT_STORE
 from adda.study.duration import clock
 
@@ -47,7 +47,7 @@ def _record(ctx: Context) -> str:
     for delegation in others[-30:]:
         made = len(ctx.record.evaluations.by_delegation[delegation.id])
         lines.append(
-            f"{delegation.id} to {delegation.target}, {delegation.state}, {made} evaluations. "
+            f"{delegation.id} to {delegation.target}, {delegation.state}, {plural(made)}. "
             f"Asked: {clip(delegation.intent, 400)}"
             + (f"\n  Its own words: {clip(delegation.summary, 800)}" if delegation.summary else "")
         )

@@ -26,7 +26,7 @@ class ChatBackend(Backend):
 
     async def run(self, session: Session) -> None:
         limits, seat = session.study.config.runtime, session.seat
-        conversation = Conversation(seat, session.opening())
+        conversation = Conversation(seat, _sendable(session.opening()))
         for _ in range(limits.max_turns):
             try:
                 async with asyncio.timeout(limits.model_timeout):
@@ -68,7 +68,8 @@ async def _answer(session: Session, reply: Reply, conversation: Conversation) ->
         elif session.finished:
             results.append(ToolResult("Not run: the session is over."))
         else:
-            results.append(await session.call(call.name, call.arguments))
+            result = await session.call(call.name, call.arguments)
+            results.append(replace(result, text=_sendable(result.text)))
         spare = (name for n in count(len(taken)) if (name := f"adda{n:05}") not in taken)
         call_id = call.id if call.id and call.id not in taken else next(spare)
         taken.add(call_id)
@@ -79,6 +80,11 @@ async def _answer(session: Session, reply: Reply, conversation: Conversation) ->
             arguments = {}
         calls.append(ToolCall(call_id, call.name or "unnamed", arguments))
     return Turn(replace(reply, calls=tuple(calls)), tuple(results))
+
+
+def _sendable(text: str) -> str:
+    """A file name that is not UTF-8 holds surrogates, which no request can carry."""
+    return text.encode(errors="replace").decode()
 
 
 def _stop_if_stuck(conversation: Conversation) -> None:
@@ -101,4 +107,4 @@ def _afresh(session: Session, conversation: Conversation) -> Conversation:
         "Your history outgrew the model's window and was cleared. The record above is current: go on from there, "
         "and repeat no work that is on it." + (f" Your last words were:\n{said}" if said else "")
     )
-    return Conversation(conversation.seat, session.opening())
+    return Conversation(conversation.seat, _sendable(session.opening()))

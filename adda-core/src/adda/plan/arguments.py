@@ -94,7 +94,7 @@ def _described(hint: Any) -> Any:
 
 
 def _plain(schema: Any, definitions: Mapping[str, Any]) -> Any:
-    """Without references, titles, lengths or null branches, which cost tokens and confuse small models and local servers."""
+    """Without references, titles, lengths or null branches, which cost tokens and confuse small models."""
     if isinstance(schema, list):
         return [_plain(part, definitions) for part in schema]
     if not isinstance(schema, dict):

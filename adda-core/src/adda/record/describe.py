@@ -12,16 +12,25 @@ def number(value: Value | None, digits: int = 7) -> str:
     return f"{value:.{digits}g}" if isinstance(value, float) else str(value)
 
 
+def plural(count: int, noun: str = "evaluation") -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
 def values(named: Mapping[str, Value], digits: int = 7) -> str:
     return ", ".join(f"{name}={number(value, digits)}" for name, value in named.items())
 
 
 def describe_result(result: Result, digits: int = 7) -> str:
-    text = f"{result.id}: {values(result.outputs)} at {values(result.inputs, digits)}"
-    if result.n > 1:
-        spread = "" if result.spread is None else f", standard deviation {number(result.spread, 3)}"
-        text += f" (mean of {result.n}{spread})"
-    return text
+    repeats = f" ({describe_repeats(result)})" if result.n > 1 else ""
+    return f"{result.id}: {values(result.outputs)} at {values(result.inputs, digits)}{repeats}"
+
+
+def describe_repeats(result: Result) -> str:
+    if result.n == 1:
+        return "evaluated once"
+    if result.spread == 0:
+        return f"the same in {result.n} evaluations"
+    return f"mean of {result.n}" + (f", standard deviation {number(result.spread, 3)}" if result.spread else "")
 
 
 def describe_spending(record: Record) -> str:

@@ -1,6 +1,7 @@
 """The record as lines that a person can follow."""
 
 from adda.record.chain import Event
+from adda.record.describe import plural
 from adda.record.record import Record
 from adda.terminal.plain import one_line
 
@@ -31,11 +32,11 @@ def narrate(record: Record, event: Event) -> str | None:
         case "delegation.started":
             line = f"{data['id']} {data['source']} -> {data['target']}: {data['intent']}"
         case "delegation.ended":
-            line = f"{data['id']} {data['state']}, {len(record.evaluations.by_delegation[data['id']])} evaluations"
+            line = f"{data['id']} {data['state']}, {plural(len(record.evaluations.by_delegation[data['id']]))}"
         case "gate" if data["on"] == "close" and data["ruling"] == "pass":
             line = f"Passed: {data['name']}"
         case "close.declined":
-            line = f"Close declined ({data['rung']})" + (f": {data['message']}" if data["rung"] != "two-shot" else "")
+            line = "Asked to close" if data["rung"] == "two-shot" else data["message"]
         case "review.ended":
             line = f"Review by {data['reviewed_by']}: {data['verdict'] or 'no verdict'} {'; '.join(data['findings'])}"
         case "diagnostic" if data["event"] != "ERROR_RETURN":

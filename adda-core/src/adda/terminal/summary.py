@@ -6,7 +6,7 @@ from pathlib import Path
 from rich.table import Table
 from rich.text import Text
 
-from adda.record.describe import describe_result, describe_spending, number, values
+from adda.record.describe import describe_repeats, describe_result, describe_spending, number, values
 from adda.record.record import Record
 from adda.record.views import ranges
 from adda.study.duration import clock
@@ -47,9 +47,7 @@ def print_summary(terminal: Terminal, record: Record, run_dir: Path) -> None:
         rows.append(("Note", "The result is unaudited. Treat it as a draft."))
     if headline:
         answer = f"{objective.column} = {number(headline.value)}" if objective else values(headline.outputs)
-        repeats = f", mean of {headline.n}" if headline.n > 1 else ""
-        repeats += "" if headline.spread is None else f", standard deviation {number(headline.spread, 3)}"
-        rows.append(("Headline", f"{answer} ({headline.id}, {headline.evidence}{repeats})"))
+        rows.append(("Headline", f"{answer} ({headline.id}, {headline.evidence}, {describe_repeats(headline)})"))
         rows.append(("Design", values(headline.inputs)))
         if (best := record.evaluations.best()) and best.value != headline.value:
             rows.append(("Best", describe_result(best)))

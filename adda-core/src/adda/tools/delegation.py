@@ -9,7 +9,7 @@ from adda.api.declarations import tool
 from adda.api.errors import AgentStuck, Hold, Refusal, suggest
 from adda.plan.arguments import Text
 from adda.record.delegations import Delegation
-from adda.record.describe import describe_record, describe_rows
+from adda.record.describe import describe_record, describe_rows, plural
 
 MAX_DEPTH = 5
 MAX_AT_ONCE = 32
@@ -119,7 +119,7 @@ async def _report_of(ctx: Context, name: str, timeout: float | None) -> str:
     await asyncio.wait([ctx.session.children[name]], timeout=timeout)
     delegation, rows = ctx.record.delegations[name], ctx.record.evaluations.by_delegation[name]
     ctx.session.notes[:] = [text for text in ctx.session.notes if text != _ended(name)]
-    made = f"{len(rows)} evaluations" + (f", {sum(row.state == 'ok' for row in rows)} of them ok" if rows else "")
+    made = plural(len(rows)) + (f" ({sum(row.state == 'ok' for row in rows)} ok)" if rows else "")
     lines = [f"{name} ({delegation.target}): {delegation.state}. The record has {made} from it."]
     if 0 < len(rows) <= 5:
         lines.append(describe_rows(ctx.record, rows, 5))

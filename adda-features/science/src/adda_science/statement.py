@@ -1,6 +1,6 @@
 """The review of the problem statement before the run. It is advice, and never blocks."""
 
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from pydantic import BaseModel
 
@@ -29,7 +29,8 @@ async def _review(ctx: Context) -> str | None:
     if any(event.kind == "statement.reviewed" for event in ctx.record.events):
         return None
     answer = await ctx.consult("statement_reviewer", "Review this problem statement.")
-    review = answer if isinstance(answer, dict) else {"gaps": None, "comment": answer or "The reviewer did not answer."}
+    unstructured: dict[str, Any] = {"gaps": None, "comment": answer or "The reviewer did not answer."}
+    review = answer if isinstance(answer, dict) else unstructured
     gaps = review["gaps"] or []
     line = f"The brief has gaps ({', '.join(gap['element'] for gap in gaps)}): see {REPORT}" if gaps else ""
     ctx.append("statement.reviewed", **review, line=line)

@@ -17,6 +17,7 @@ from adda import (
     Variable,
     describe_record,
     describe_rows,
+    plural,
     suggest,
     tool,
 )
@@ -81,7 +82,7 @@ async def Search(
             break
 
     span = f" ({made[0].id} to {made[-1].id})" if made else ""
-    lines = [f"Search made {len(made)} evaluations{span}. {stopped or ''}".strip(), describe_record(ctx.record)]
+    lines = [f"Search made {plural(len(made))}{span}. {stopped or ''}".strip(), describe_record(ctx.record)]
     counted = [row for row in made if row.state == "ok" and not goal.violations(row.outputs)]
     if counted and (objective or space):
         leader = min(counted, key=lambda row: goal.sign * float(row.outputs[goal.column]))

@@ -9,7 +9,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from adda import Bound, Evaluation, Evaluations, Where, number
+from adda import Bound, Evaluation, Evaluations, Where, number, plural
 
 _OPS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "==": operator.eq, "!=": operator.ne}
 
@@ -55,7 +55,7 @@ class Check(BaseModel):
         if math.isnan(observed):
             return Reading(None, None, len(found), f"undecided: {self.column} has no mean")
         holds = _OPS[self.op](observed, self.value)
-        seen = f"{self.statistic} is {number(observed)} over {len(found)} evaluations"
+        seen = f"{self.statistic} is {number(observed)}" + f" over {plural(len(found))}" * (self.statistic != "count")
         return Reading(holds, observed, len(found), f"{'holds' if holds else 'fails'}: {seen}")
 
     def __str__(self) -> str:

@@ -8,7 +8,7 @@ from matplotlib import pyplot
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
-from adda import Objective, Run, describe_record, describe_result
+from adda import Objective, Run, describe_record
 
 _BLUE, _GREY, _RED, _GOLD = "#1f5fa8", "#a9aeb6", "#c0392b", "#e69f00"
 _STYLE = {
@@ -28,9 +28,15 @@ def print_result(run: Run, claimed: str | None = None) -> None:
     """`claimed` is the figure that the notebook's text gives."""
     headline = run.headline
     if headline:
-        print(f"Headline {describe_result(headline)}")
+        print(
+            f"{headline.id}, unrounded:",
+            *(f"  {name} = {value!r}" for name, value in headline.inputs.items()),
+            sep="\n",
+        )
     if headline and headline.value is not None:
         print(f"REPRODUCED: {headline.value!r}\nCLAIMED_HEADLINE: {claimed}")
+    elif headline:
+        print("gives", *(f"  {name} = {value!r}" for name, value in headline.outputs.items()), sep="\n")
     else:
         print(describe_record(run.record))
 
@@ -52,7 +58,7 @@ def plot_convergence(run: Run) -> None:
                 _best_so_far(axes, run, objective)
             else:
                 _running_range(axes, name, table[name].to_numpy(float))
-            axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
+            axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=5)
         panels[-1, 0].set_xlabel("evaluations")
         panels[-1, 0].xaxis.set_major_locator(MaxNLocator(integer=True))
         pyplot.show()
@@ -83,7 +89,7 @@ def _best_so_far(axes: Axes, run: Run, objective: Objective) -> None:
     for line, mark in zip(objective.lines, marks, strict=True):
         axes.axhline(mark, color="#555555", linestyle="--", linewidth=0.9)
         edge = axes.get_yaxis_transform()
-        axes.annotate(line.label, (0.01, mark), (0, 3), edge, "offset points", color="#555555")
+        axes.annotate(line.label, (1, mark), (4, 0), edge, "offset points", color="#555555", va="center")
     axes.set_ylabel(objective.column + (f" ({unit.label})" if unit else ""))
     _choose_scale(axes, [*value[~failed], *marks])
 

@@ -3,18 +3,19 @@
 Generated code runs before any agent's, which therefore cannot change what it shows.
 """
 
+import math
 import re
+import statistics
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from adda import Record, Result, Variable, describe_spending, number
+from adda import Bound, Record, Result, Variable, describe_repeats, describe_spending, number
 from adda_science.hypotheses.ledger import Ledger, anchors, is_attack
 from adda_science.markup import literal, prose, table
 from adda_science.notebook.cells import Cell, Draft
 from adda_science.referee import standing_objection
 
 GENERATED = ("answer", "result", "convergence", "plot", "hypotheses", "work", "brief")
-_MARKS = {"GATED": "\u2705", "UNGATED": "\u26a0\ufe0f", "FAILED": "\u274c"}
 
 _RESULT = """\
 # Everything below is computed from the run's record. Nothing is evaluated again.
@@ -58,19 +59,18 @@ def _answer(record: Record) -> Iterator[str]:
     if headline and objective:
         best = record.evaluations.best()
         label = "Best design found" if best and best.value == headline.value else "Chosen design"
-        repeats = f", the mean of {headline.n}" if headline.n > 1 else ""
-        repeats += "" if headline.spread is None else f" with standard deviation {number(headline.spread, 3)}"
-        yield f"**{label}: {literal(objective.column)} = {number(headline.value)}** ({headline.id}{repeats})."
+        where = f"{headline.id}, {describe_repeats(headline)}"
+        yield f"**{label}: {literal(objective.column)} = {number(headline.value)}** ({where})."
         if best and best.value != headline.value:
             yield f"The best on the record is {best.id}, with {literal(objective.column)} = {number(best.value)}."
     elif headline:
         yield f"**Chosen design: {headline.id}.** No objective was declared, so the agents chose it."
     elif objective:
         yield f"**No feasible design was found** in {record.evaluations.charged} evaluations."
-    if outcome.status in _MARKS:
+    if outcome.status != "RUNNING":
         by = f" Reviewed by {literal(outcome.reviewed_by)}." if outcome.reviewed_by else ""
         draft = "" if outcome.status == "GATED" else " **The result is unaudited: treat it as a draft.**"
-        status = f"{_MARKS[outcome.status]} **{outcome.status}**: {literal(outcome.reason).rstrip('.')}.{by}{draft}"
+        status = f"**{outcome.status}**: {literal(outcome.reason).rstrip('.')}.{by}{draft}"
         yield " ".join([f"> {status}", *map(literal, outcome.caveats)])
     yield from map(literal, re.split(r"\n\s*\n|\n(?=\s*[-*] )", outcome.summary or ""))
     if headline:
@@ -91,27 +91,34 @@ def _design_tables(record: Record, headline: Result) -> Iterator[str]:
         needs = {objective.column: "lowest" if objective.direction == "min" else "highest"}
         needs |= {objective.feasible: "= 1"} if objective.feasible else {}
         for name, bound in objective.constraints.items():
-            needs[name] = f"{needs[name]}, {bound}" if name in needs else str(bound)
+            limit = f"{bound} (at the limit)" if _binds(record, name, bound, headline) else str(bound)
+            needs[name] = f"{needs[name]}, {limit}" if name in needs else limit
     outputs = (
         [name, number(value), *([needs.get(name, "")] if needs else [])] for name, value in headline.outputs.items()
     )
     yield table(["Output", "Value", *(["Required"] if needs else [])], outputs)
 
 
+def _binds(record: Record, name: str, bound: Bound, headline: Result) -> bool:
+    """Within 0.1% of the limit or, for a limit of zero, of the output's usual size."""
+    seen = (row.outputs.get(name, math.nan) for row in record.evaluations.rows[:50])
+    usual = statistics.median([abs(float(value)) for value in seen if math.isfinite(float(value))] or [0])
+    ends = [end for end in (bound.min, bound.max) if end is not None]
+    return any(abs(float(headline.outputs[name]) - end) <= (abs(end) or usual) / 1000 for end in ends)
+
+
 def _hypotheses(record: Record) -> Iterator[str]:
     yield "## Hypotheses"
     yield "Each prediction was on the record before the work that tested it. adda computed the checks."
-    rows = []
-    for hypothesis in record.fold(Ledger).values():
-        reading = hypothesis.reading(record)
-        test = f"{hypothesis.check} {reading.text}" if reading else hypothesis.prediction
-        rows.append([hypothesis.id, hypothesis.statement, test, hypothesis.status, ", ".join(hypothesis.evidence)])
+    ledger = record.fold(Ledger).values()
+    rows = ([h.id, h.statement, h.prediction, h.status, ", ".join(h.evidence)] for h in ledger)
     yield table(["", "Hypothesis", "Prediction", "Verdict", "Evidence"], rows)
     notes = []
-    for hypothesis in record.fold(Ledger).values():
-        objection = standing_objection(record, hypothesis)
+    for hypothesis in ledger:
+        reading, objection = hypothesis.reading(record), standing_objection(record, hypothesis)
+        check = f" *Check:* {literal(f'{hypothesis.check} {reading.text}')}." if reading else " *It had no check.*"
         dissent = f" *The referee objects:* {literal(objection)}" if objection else ""
-        notes += [f"- **{hypothesis.id}.** {literal(hypothesis.comment)}{dissent}"] if hypothesis.comment else []
+        notes.append(f"- **{hypothesis.id}.** {literal(hypothesis.comment)}{check}{dissent}")
     yield "\n".join(notes)
 
 

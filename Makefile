@@ -1,0 +1,37 @@
+PYTHON ?= $(shell command -v python3.11 || command -v python3)
+BIN := .venv/bin
+PROJECTS := pyproject.toml $(wildcard adda-core/pyproject.toml adda-*/*/pyproject.toml)
+# The tests build environments of their own, with the same pins.
+export PIP_CONSTRAINT := $(CURDIR)/pins.txt
+
+.PHONY: demo test lint dist docs pins
+
+demo: .venv/ready
+	$(BIN)/adda run studies/welded_beam
+
+test: .venv/ready
+	$(BIN)/pytest -n auto --dist worksteal
+
+lint: .venv/ready
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+dist: .venv/ready
+	rm -rf dist
+	$(foreach project,$(filter-out pyproject.toml,$(PROJECTS)),$(BIN)/uv build -q --wheel $(dir $(project)) -o dist &&) ls dist
+
+docs: .venv/ready
+	$(BIN)/python docs/reference.py
+
+pins: .venv/ready
+	$(BIN)/uv export -q --upgrade --no-hashes --no-annotate --no-header --no-emit-workspace -o pins.txt
+
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q uv
+
+.venv/ready: $(PROJECTS) pins.txt | $(BIN)/uv
+	$(BIN)/uv pip install -q --python $(BIN)/python -c pins.txt -e . --group dev
+	touch $@
