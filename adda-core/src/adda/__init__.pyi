@@ -38,10 +38,12 @@ from .plan.hooks import hookimpl as hookimpl
 from .record.chain import Event as Event
 from .record.delegations import Delegation as Delegation
 from .record.describe import describe_record as describe_record
+from .record.describe import describe_repeats as describe_repeats
 from .record.describe import describe_result as describe_result
 from .record.describe import describe_rows as describe_rows
 from .record.describe import describe_spending as describe_spending
 from .record.describe import number as number
+from .record.describe import plural as plural
 from .record.evaluations import Evaluation as Evaluation
 from .record.evaluations import Evaluations as Evaluations
 from .record.evaluations import Result as Result
@@ -60,5 +62,3 @@ from .study.objective import Objective as Objective
 from .study.space import Value as Value
 from .study.space import Variable as Variable
 from .study.study import Study as Study
-from .record.describe import describe_repeats as describe_repeats
-from .record.describe import plural as plural
