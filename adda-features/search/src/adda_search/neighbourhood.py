@@ -42,7 +42,7 @@ def nearest(cube: Cube, table: Table, centre: int, metric: Array | None) -> Indi
 def trust_region(cube: Cube, table: Table, near: Indices, reach: float) -> Region:
     """A box around the nearest rows. Steps that fail crowd the centre, so it shrinks; long steps widen it."""
     centre = table.points[near[0]]
-    close = near[: int(1 * cube.size) + 3]
+    close = near[: cube.size + 3]
     extent = np.abs(table.points[close] - centre).max(axis=0)
     extent = np.maximum(extent, 0.2 * np.median(extent))
     radius = np.maximum(np.clip(reach * extent, 1e-9, 0.3), cube.step(centre))

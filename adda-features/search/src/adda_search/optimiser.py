@@ -93,7 +93,7 @@ class Optimiser:
         table = history.table
         spent = len(history.sequence) + len(self._pending)
         random = np.random.default_rng([self._seed, spent, self._explore])
-        opening = min(int(1 * cube.size) + 3, max(4, (spent + self._budget - self._asked) // 4))
+        opening = min(cube.size + 3, max(4, (spent + self._budget - self._asked) // 4))
         move = None
         points: Iterable[Array] = []
         if len(table) + len(self._pending) < opening:
@@ -137,7 +137,7 @@ class Optimiser:
             shares = [0.3, 0.2, 0.5]
         else:
             wide, close = self._payoff[Move.GLOBAL] + 0.05, self._payoff[Move.LOCAL] + 0.05
-            share = 1 * wide / (1 * wide + close)
+            share = wide / (wide + 2 * close)
             share *= min(1, max(0.2, (self._budget - self._asked) / (3 * size + 3)))
             shares = [share, 1 - share, 0]
         return list(Move)[random.choice(len(Move), p=shares)]
@@ -172,9 +172,9 @@ class Optimiser:
             metric = self._memory[move].metric
             near = neighbourhood.nearest(cube, table, centre, metric)
             near = near[np.isin(near, allowed)]
-            count = neighbourhood.MOST_ROWS if noisy else min(int(5 * cube.size) + 10, neighbourhood.MOST_ROWS)
+            count = neighbourhood.MOST_ROWS if noisy else min(5 * cube.size + 10, neighbourhood.MOST_ROWS)
             surrogate = self._surrogate(move, near[:count])
-            region = neighbourhood.trust_region(cube, table, near, 1 * 2 ** random.uniform(-1, 1))
+            region = neighbourhood.trust_region(cube, table, near, 2 ** random.uniform(-1, 1))
             curiosity = 0.5
         if not surrogate.objective and (table.feasible.any() or not surrogate.constraints):
             return table.points[:0]

@@ -106,10 +106,15 @@ def _solve(surrogate: Surrogate, region: Region, start: Array, free: NDArray[np.
         "fun": lambda move: predict(move.tobytes())[0][1:] * scale[1:] - 1e-7,
         "jac": lambda move: predict(move.tobytes())[1][1:] * scale[1:, None],
     }
+
+    def change(move: Array) -> tuple[float, Array]:
+        now, slopes = predict(move.tobytes())
+        return float(now[0] - values[0]) * scale[0], slopes[0] * scale[0]
+
     result = minimize(
-        lambda move: (predict(move.tobytes())[0][0] - values[0]) * scale[0],
+        change,
         origin,
-        jac=lambda move: predict(move.tobytes())[1][0] * scale[0],
+        jac=True,
         method="SLSQP",
         bounds=list(zip((region.low - start)[free] / width, (region.high - start)[free] / width, strict=True)),
         constraints=[slacks] if constraints else [],
