@@ -31,9 +31,13 @@ class Autopilot(Backend):
         examples = {"design_space": "{x: {low: 0, high: 1}}", "objective": "{column: y, direction: min}"}
         searching = any(seat.agent in ("strategizer", "implementer") for seat in seats)
         for key, example in examples.items():
-            if searching and not getattr(study.config, key):
+            spanned = key == "design_space" and "lookup" in study.config.evaluator.kinds
+            if searching and not getattr(study.config, key) and not spanned:
                 problem = f"Autopilot cannot read the brief, and config.yaml has no {key}."
                 findings.append(Finding(problem, f"Add one, such as `{key}: {example}`, {_USE_A_MODEL}"))
+        if searching and not study.config.evaluator.kinds:
+            problem = "Autopilot cannot write an evaluator, and config.yaml has none."
+            findings.append(Finding(problem, f"Add `evaluator.entrypoint` or `evaluator.lookup`, {_USE_A_MODEL}"))
         if any(seat.agent == "implementer" and not seat.holds("Search") for seat in seats):
             findings.append(Finding("Autopilot needs the feature search.", f"Turn it on, {_USE_A_MODEL}"))
         return findings

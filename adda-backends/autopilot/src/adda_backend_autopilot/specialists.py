@@ -2,20 +2,33 @@
 
 import re
 
-from adda import Session, describe_result
+from adda import Context, Session, describe_result
 from adda_backend_autopilot import budget
 
 _REPEATS_UNDER_NOISE = 4
+_DESIGNS_A_CALL = 1000
 
 
 async def search(session: Session) -> None:
     assert session.delegation
     attack = session.delegation.args.get("is_falsification_attempt") or " beat " in session.delegation.intent
-    if count := _allowance(session, default=(budget.left(session) + 1) // 2):
+    count, unread = _allowance(session, default=(budget.left(session) + 1) // 2), budget.unread(session)
+    if unread is not None and unread <= count:
+        found = await _read_the_table(session)
+    elif count:
         found = (await session.call("Search", {"evaluations": count, "explore": bool(attack)})).text
     else:
         found = "No budget is left."
     await _report(session, re.sub(r"(?s)<adda-note>.*?</adda-note>\n?", "", found), "A search can miss a narrow basin.")
+
+
+async def _read_the_table(session: Session) -> str:
+    ctx = Context(session)
+    seen = {tuple(row.inputs.items()) for row in ctx.record.evaluations.rows if row.state == "ok"}
+    designs = [design for design in await ctx.candidates() or () if tuple(design.items()) not in seen]
+    for start in range(0, len(designs), _DESIGNS_A_CALL):
+        await session.call("Evaluate", {"designs": designs[start : start + _DESIGNS_A_CALL]})
+    return "Every design in the table has been read."
 
 
 async def repeat_the_best(session: Session) -> None:

@@ -18,6 +18,7 @@ _METHOD = (
     "the best design again to test for noise, and spent the rest trying to beat that design, also from other parts "
     "of the space. If no design was feasible, the whole budget went to looking for one."
 )
+_READ_IN_FULL = "The budget allowed every design in the table to be read, so the answer is the table's best."
 
 
 async def lead(session: Session) -> None:
@@ -35,11 +36,12 @@ class _Strategizer:
         session = self.session
         for name, status, note in _MILESTONES:
             await self.call_if_held("MilestoneSet", milestone_id=name, status=status, note=note)
-        if budget.left(session):
+        if budget.left(session) and budget.unread(session) != 0:
             await self.investigate()
         for hypothesis in self.record.fold(Ledger).values():
             await self.judge(hypothesis.id)
-        await self.call_if_held("WriteCell", name="method", kind="markdown", source=_METHOD)
+        method = _READ_IN_FULL if budget.unread(session) == 0 else _METHOD
+        await self.call_if_held("WriteCell", name="method", kind="markdown", source=method)
         closing = {
             "summary": self.summary(),
             "least_sure": "Whether config.yaml says all that the brief means, and whether a better basin was missed.",
@@ -57,10 +59,15 @@ class _Strategizer:
             "No evaluation does.",
             {"statistic": "count", "op": ">=", "value": 1},
         )
+        # After a resume, further search also tests the earlier claims that nothing is better.
+        ledger = self.record.fold(Ledger).values()
+        exists += [each.id for each in ledger if each.check and each.check.statistic == self.objective.direction]
+        if (unread := budget.unread(session)) and unread <= budget.left(session):
+            return await self.search(unread, "through every design in the table", exists, attack=True)
         await self.search(max(1, round(_SEARCH_SHARE * budget.left(session))), "for the best feasible design", exists)
         if not evaluations.best() and evaluations.states["ok"] and self.can_go_on():
             await self.search(budget.left(session), "for a feasible design", exists)
-        if (best := evaluations.best()) and self.can_go_on():
+        if (best := evaluations.best()) and self.can_go_on() and unread is None:
             await self.repeat(best, exists)
         reserve = min(budget.left(session) // 2, 12) if budget.is_noisy(session) else 0
         if (best := evaluations.best()) and self.can_go_on():
@@ -68,6 +75,7 @@ class _Strategizer:
         if evaluations.best() and budget.is_noisy(session) and self.can_go_on():
             intent = f"Repeat whichever design leads, with at most {budget.left(session)} evaluations."
             await self.delegate("datagenerator", intent, exists, attack=True)
+        return None
 
     def can_go_on(self) -> bool:
         return budget.left(self.session) > 0 and (self.session.time_left is None or self.session.time_left > 0)
@@ -130,13 +138,15 @@ class _Strategizer:
         return max(abs(best.value) / 100, typical / 10_000, 3 * noise)
 
     async def propose(self, statement: str, prediction: str, criterion: str, check: dict[str, Any]) -> list[str]:
-        """The new hypothesis's id, in a list that is empty if there is no ledger."""
+        """The hypothesis's id, in a list that is empty if there is no ledger. A resumed run may have it already."""
+        if known := [each.id for each in self.record.fold(Ledger).values() if each.prediction == prediction]:
+            return known[:1]
         texts = {"statement": statement, "prediction": prediction, "falsification_criterion": criterion}
         await self.call_if_held("HypothesisPropose", **texts, check={"column": self.objective.column, **check})
         return list(self.record.fold(Ledger))[-1:]
 
     async def delegate(self, target: str, intent: str, tests: list[str], attack: bool) -> None:
-        anchoring = {"hypothesis_ids": tests, "is_falsification_attempt": attack} if tests else {}
+        anchoring = {"hypothesis_ids": list(dict.fromkeys(tests)), "is_falsification_attempt": attack} if tests else {}
         await self.call_if_held("Delegate", target=target, intent=intent, **anchoring)
 
     async def judge(self, name: str) -> None:
@@ -166,6 +176,8 @@ class _Strategizer:
             sentences = [f"{found} {number(best.value)}, at {best.id}.", *self.findings]
         else:
             sentences = [f"No feasible design was found in {evaluations.charged} evaluations. One may still exist."]
+        if budget.unread(self.session) == 0:
+            sentences = [sentences[0].removesuffix(" One may still exist."), "Every design in the table was read."]
         if best and budget.is_noisy(self.session):
             sentences.append(f"The evaluator is noisy, and that value is the mean of {best.n}.")
         return " ".join([*sentences, *([f"{failed} evaluations failed."] if failed else [])])

@@ -20,12 +20,25 @@ def briefing(ctx: Context, task: str) -> str:
 
 
 def _study(ctx: Context) -> str:
-    config, store = ctx.study.config, ctx.record.evaluations.stores[DEFAULT_STORE]
-    if config.design_space:
-        lines = ["Inputs:", *(f"- {name}: {variable}" for name, variable in config.design_space.items())]
+    config, evaluations = ctx.study.config, ctx.record.evaluations
+    store = evaluations.stores.get(ctx.store)
+    if space := ctx.space:
+        lines = ["Inputs:", *(f"- {name}: {clip(str(variable), 1000)}" for name, variable in space.items())]
     else:
-        lines = [f"Inputs: {', '.join(store.inputs) or 'see the problem statement'}. No bounds are configured."]
-    lines.append(f"Outputs: {', '.join(store.outputs)}.")
+        names = ", ".join(store.inputs if store else ())
+        lines = [f"Inputs: {names or 'see the problem statement'}. No bounds are configured."]
+    if ctx.store != DEFAULT_STORE:
+        lines.append(f'This delegation\'s evaluations go to the namespace "{ctx.store}".')
+    lines.append(f"Outputs: {', '.join(store.outputs)}." if store else "There is no evaluator yet.")
+    if store and store.size:
+        lines.append(
+            f"The evaluator is a table of {store.size} designs. Each query gets the nearest, with its outputs."
+        )
+    if evaluations.prior:
+        lines.append(
+            f"{plural(len(evaluations.prior), 'prior row')} of earlier work may guide the search, but are no evidence:"
+            " a design counts only once it is evaluated in this run. In Python, load_run().prior() gives them."
+        )
     if config.objective:
         lines.append(f"Objective: {config.objective}.")
     else:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,11 +12,13 @@ from typing import TYPE_CHECKING, Any
 from adda.api.backend import Seat
 from adda.api.errors import RunError
 from adda.meter.meter import Batch
+from adda.meter.pool import name_of_loader
 from adda.record.chain import Event
 from adda.record.delegations import Delegation
+from adda.record.evaluations import DEFAULT_STORE, Store
 from adda.record.record import Record
 from adda.sandbox.sandbox import Confined
-from adda.study.space import Design
+from adda.study.space import Design, Variable
 from adda.study.study import Study
 
 if TYPE_CHECKING:
@@ -24,7 +26,7 @@ if TYPE_CHECKING:
 
 _CORE_KINDS = (
     *("run", "session", "tool", "usage", "store", "evaluation", "delegation", "code", "gate", "close", "review"),
-    *("retrospective", "diagnostic", "clarification", "published"),
+    *("retrospective", "diagnostic", "clarification", "published", "prior"),
 )
 
 
@@ -59,6 +61,23 @@ class Context:
         return self.delegation.id if self.delegation else None
 
     @property
+    def store(self) -> str:
+        """Where this agent's evaluations go: its delegation's namespace, or "default"."""
+        return (self.delegation and self.delegation.namespace) or DEFAULT_STORE
+
+    @property
+    def space(self) -> Mapping[str, Variable] | None:
+        """The configured design space, or else the one that a table spans."""
+        store = self.record.evaluations.stores.get(self.store)
+        spanned = {name: Variable(**each) for name, each in store.space.items()} if store and store.space else None
+        return self.study.config.design_space or spanned
+
+    @property
+    def folder(self) -> Path:
+        """The one that this agent may write. It exists once it has been written to."""
+        return self.session.folder
+
+    @property
     def run_dir(self) -> Path:
         return self.session.host.run_dir
 
@@ -78,13 +97,37 @@ class Context:
         who = {"agent": self.seat.agent, "delegation": self.delegation_id}
         self.session.host.writer.append("diagnostic", event=event, message=message, **who, **details)
 
+    def warn(self, message: str, *, upwards: bool = False) -> None:
+        """Add a note to this call's result and, with `upwards`, to the report that the delegating agent gets."""
+        self.session.notes.append(message)
+        self.session.for_parent += [message] if upwards else []
+
     def publish(self, label: str, path: Path) -> None:
         """Name a file of this run in the closing summary."""
         self.session.host.writer.append("published", label=label, path=str(path.relative_to(self.run_dir)))
 
     async def evaluate(self, designs: Sequence[Design], *, replicate: bool = False) -> Batch:
         """Metered, and stamped with this delegation. Raises `Refusal` if a design is invalid or the limit reached."""
-        return await self.session.host.meter.evaluate(designs, self.delegation_id, replicate)
+        return await self.session.host.meter.evaluate(designs, self.store, self.delegation_id, replicate)
+
+    async def candidates(self) -> Sequence[Design] | None:
+        """Where this agent's evaluator is a table: its designs, without their outputs."""
+        table = (await self.session.host.meter.stores.pool(self.store)).description.table
+        return table.designs if table else None
+
+    async def register_evaluator(
+        self, store: str, load: Callable[..., object], outputs: Sequence[str], settings: Mapping[str, Any]
+    ) -> Store:
+        """Make code in this agent's folder a store's evaluator. It runs confined, from a copy of the folder.
+
+        `load` is as an `Evaluator`'s, and finds that copy at `settings["folder"]`. Raises `Refusal`.
+        """
+        stores = self.session.host.meter.stores
+        return await stores.register(store, self.folder, name_of_loader(load), outputs, settings)
+
+    def self_report(self, rows: Sequence[tuple[Design, Design]], store: str) -> Batch:
+        """Record (inputs, outputs) that adda did not measure, in a store with no evaluator. Raises `Refusal`."""
+        return self.session.host.meter.report(rows, store, self.delegation_id)
 
     def confine(self, folder: Path | None = None) -> AbstractContextManager[Confined]:
         """How to start code that an agent wrote. It may write `folder` or, by default, a temporary one."""

@@ -27,14 +27,24 @@ class Host:
     tasks: asyncio.TaskGroup
     ask: Ask | None
     max_ask: int
-    began: float = field(default_factory=time.monotonic)
     _numbers: Counter[str] = field(default_factory=Counter)
+
+    def __post_init__(self) -> None:
+        self._began = time.monotonic() - self.writer.record.outcome.elapsed(time.time())
+        # A resumed run numbers its transcripts and scripts on from those that it has.
+        for path in self.run_dir.glob("debug/*/*-*"):
+            stem, _, number = path.stem.rpartition("-")
+            self._numbers[stem] = max(self._numbers[stem], int(number) if number.isdecimal() else 0)
+
+    @property
+    def elapsed(self) -> float:
+        return time.monotonic() - self._began
 
     @property
     def time_left(self) -> float | None:
         """Seconds of the soft budget, below zero once it is passed."""
         budget = self.plan.study.config.budget
-        return None if budget is None else budget - (time.monotonic() - self.began)
+        return None if budget is None else budget - self.elapsed
 
     def numbered(self, stem: str) -> str:
         self._numbers[stem] += 1

@@ -32,6 +32,7 @@ class Session:
         self.seat, self._member = host.plan.seats[agent], host.plan.team.members[agent]
         self.folder = host.run_dir / "work" / name
         self.notes: list[str] = []
+        self.for_parent: list[str] = []
         self.children: dict[str, asyncio.Task[None]] = {}
         self.finished = False
         self._answer: Any = None

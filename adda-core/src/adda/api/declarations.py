@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
     from adda.agents.context import Context
     from adda.record.record import Record
+    from adda.study.study import Study
 
 Position = Literal["entry", "worker", "reviewer", "advisor"]
 Effect = Literal["refuse", "hold", "note"]
@@ -67,8 +68,9 @@ class Edge:
 class Gate:
     """A check that objects by returning a message, and passes by returning None.
 
-    `on` is "start", a tool's name, "after:<tool>", "after:*", "close" or "end". `args` adds a model's fields to
-    the tool that the gate guards. `advisor` is an agent outside the graph that the check may `ctx.consult`.
+    `on` is "start", a tool's name, "after:<tool>", "after:*", "close", "end" or "verify". `args` adds a model's
+    fields to the tool that the gate guards. With `replay`, `adda verify` runs it again on a GATED run. `advisor` is an
+    agent outside the graph that the check may `ctx.consult`.
     """
 
     name: str
@@ -96,6 +98,7 @@ class Feature:
     A name in `tools` or `sections` owns what a graph already has; a `@tool` or a `Section` is new.
     `views` maps a file in the run's folder to the function of the record that gives its text.
     `briefing` adds what the record now holds to an agent's opening message.
+    `applies` says whether it is of use in a study; where it is not, it is withheld without counting as switched off.
     """
 
     key: str
@@ -109,6 +112,7 @@ class Feature:
     views: Mapping[str, Callable[[Record], str]] = field(default_factory=dict)
     config: type[BaseModel] | None = None
     briefing: Callable[[Context], str | None] | None = None
+    applies: Callable[[Study], bool] | None = None
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,33 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 if TYPE_CHECKING:
+    from adda.study.space import Design, Value, Variable
     from adda.study.study import Study
+
+
+@dataclass(frozen=True)
+class Match:
+    """A table's design, its outputs, and how far it lies from the design that was asked for."""
+
+    inputs: dict[str, Value]
+    outputs: dict[str, Value]
+    distance: float
+
+
+class Lookup(Protocol):
+    """Designs that are already scored. `space` is what they span."""
+
+    space: Mapping[str, Variable]
+
+    @property
+    def designs(self) -> Sequence[Design]: ...
+
+    def nearest(self, design: Design) -> Match:
+        """Raises ValueError, with the fix, if no design can stand for this one."""
+        ...
 
 
 @dataclass(frozen=True)
@@ -17,7 +40,7 @@ class Description:
     """What the host must know of an evaluator without running it.
 
     `revision` changes whenever the same design could score differently. `hide` is kept from agents.
-    `settings` is JSON, and is what `load` receives.
+    `settings` is JSON, and is what `load` receives. With a `table`, the host answers from that and starts no worker.
     """
 
     outputs: Sequence[str]
@@ -25,6 +48,7 @@ class Description:
     settings: Mapping[str, Any] = field(default_factory=dict)
     hide: Sequence[Path] = ()
     evidence: str = "metered"
+    table: Lookup | None = None
 
 
 class Evaluator(ABC):
@@ -38,10 +62,10 @@ class Evaluator(ABC):
         """Runs in the host. Raises `StudyError` if the study's settings are wrong."""
 
     @staticmethod
-    @abstractmethod
     def load(settings: dict[str, Any]) -> Callable[..., object]:
         """Runs once in each worker, and returns a function with one keyword argument for each input.
 
         The worker imports the module that defines this. To work under `evaluator.python`, where adda may not be
         installed, define it in a module that uses only the standard library.
         """
+        raise NotImplementedError("this kind of evaluator has neither a load method nor a table")

@@ -4,15 +4,21 @@ import shlex
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Exit, Option
 
 from adda.api.errors import Finding, StudyError
 
+if TYPE_CHECKING:
+    from adda.run.examination import Examination
+
 EXIT_CODES = {"GATED": 0, "FAILED": 1, "UNGATED": 3}
 
 RunPath = Annotated[Path, Argument(help="A run, or a study for its newest run.")]
+StudyPath = Annotated[Path, Argument(help="The folder that holds PROBLEM_STATEMENT.md or, with --resume, a run.")]
+BudgetOption = Annotated[str | None, Option(help="Wall-clock time, such as 45m or 01:00:00.")]
+ResumeOption = Annotated[bool, Option("--resume", help="Continue the run, or the study's newest. Budgets are totals.")]
 BackendOption = Annotated[str | None, Option(help="Who plays the agents; autopilot needs no model.")]
 ModelOption = Annotated[str | None, Option(help="The language model.")]
 SetOption = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Override any dotted config key.")]
@@ -20,26 +26,40 @@ JsonOption = Annotated[bool, Option("--json", help="Print JSON.")]
 
 
 def run(
-    study: Annotated[Path, Argument(help="The folder that holds PROBLEM_STATEMENT.md.")],
+    study: StudyPath,
     backend: BackendOption = None,
     model: ModelOption = None,
-    budget: Annotated[str | None, Option(help="Wall-clock time, such as 45m or 01:00:00.")] = None,
+    budget: BudgetOption = None,
     settings: SetOption = None,
+    resume: ResumeOption = False,
 ) -> None:
     """Run a study. Exits 0 if GATED, 1 if FAILED, 2 if refused at the start, 3 if UNGATED."""
     from adda.run.agentic_run import AgenticRun
 
-    result = AgenticRun(study, backend=backend, model=model, budget=budget, overrides=_overrides(settings)).execute()
+    given: dict[str, Any] = {"backend": backend, "model": model, "budget": budget, "overrides": overrides(settings)}
+    if not resume and study_holding(study) != study:
+        raise StudyError(Finding(f"{study} is a run.", "Add --resume to continue it, or give its study for a new run."))
+    result = AgenticRun(study_holding(study), resume_from=study.absolute() if resume else None, **given).execute()
     raise Exit(EXIT_CODES[result.status])
 
 
-def init(folder: Annotated[Path, Argument(metavar="DIR", help="Where to write the study.")]) -> None:
-    """Write a small study that runs as it is."""
-    from adda.study.starter import write_starter
+def init(
+    folder: Annotated[Path, Argument(metavar="DIR", help="Where to write the study.")],
+    table: Annotated[Path | None, Option("--from", help="A CSV or xlsx file, or an f3dasm folder, to search.")] = None,
+    output: Annotated[list[str] | None, Option(help="A column of results. The first is the objective.")] = None,
+    direction: Annotated[Literal["min", "max"], Option(help="Which way the objective is better.")] = "min",
+) -> None:
+    """Write a study that runs as it is: a small example, or a search of your table."""
+    from adda.study.starter import write_starter, write_table_study
+    from adda.terminal.plain import printable
 
-    write_starter(folder)
-    print(f"Wrote a study in {folder}. Run it with:\n  adda run {shlex.quote(str(folder))}")
-    print("Then put your own problem in its PROBLEM_STATEMENT.md, config.yaml and workspace/evaluator.py.")
+    if table:
+        goal = printable(write_table_study(folder, table, output or (), direction))
+        advice = f"Its goal: {goal}. If that is not yours, edit config.yaml, or use --output and --direction."
+    else:
+        write_starter(folder)
+        advice = "Then put your own problem in its PROBLEM_STATEMENT.md, config.yaml and workspace/evaluator.py."
+    print(f"Wrote a study in {folder}. Run it with:\n  adda run {shlex.quote(str(folder))}\n{advice}")
 
 
 def doctor(
@@ -51,17 +71,44 @@ def doctor(
     settings: SetOption = None,
 ) -> None:
     """Check the plugins and, if given, a study. Exits 1 on a finding."""
+    from adda.run.doctor import examine
+
+    named = {key: value for key, value in (("backend", backend), ("model", model)) if value}
+    _report(examine(study, overrides(settings) | named, evaluate=not no_eval), as_json)
+
+
+def verify(path: RunPath, as_json: JsonOption = False, settings: SetOption = None) -> None:
+    """Check a run's record against its files, and execute its notebook again. Exits 1 unless all agree."""
+    from adda.run.verification import verify
+
+    given = overrides(settings)
+    if others := [key for key in given if not key.startswith("sandbox.")]:
+        raise StudyError(Finding(f"verify cannot set {others[0]}.", "It takes only keys under sandbox."))
+    _report(verify(path, sandbox={key.removeprefix("sandbox."): value for key, value in given.items()}), as_json)
+
+
+def stop(path: RunPath) -> None:
+    """Stop a run once its running evaluations have finished. It can be resumed."""
+    from adda.run.folder import find_run, host_is_gone, request_stop
+
+    run_dir = find_run(path)
+    if host_is_gone(run_dir):
+        print(f"{run_dir} is not running.")
+    elif request_stop(run_dir):
+        print(f"{run_dir} has stopped.")
+    else:
+        print(f"{run_dir} will stop once its running evaluations have finished. `adda status` shows when.")
+
+
+def _report(found: "Examination", as_json: bool) -> None:
     from dataclasses import asdict
 
     from adda.record.views import strict_json
-    from adda.run.doctor import examine
     from adda.terminal.plain import Terminal
     from adda.terminal.summary import print_rows
 
-    named = {key: value for key, value in (("backend", backend), ("model", model)) if value}
-    found = examine(study, _overrides(settings) | named, evaluate=not no_eval)
     if as_json:
-        sys.stdout.write(strict_json({"ok": not found.findings, **asdict(found)}))
+        sys.stdout.write(strict_json({"ok": found.ok, **asdict(found)}))
     else:
         print_rows(Terminal(), list(found.checked.items()))
         print(f"\nFindings: {len(found.findings)}" if found.findings else "\nNo findings.")
@@ -113,19 +160,27 @@ def print_findings(findings: Iterable[Finding], stderr: bool = True) -> None:
         terminal.print(f"  {printable(finding.fix)}", soft_wrap=True)
 
 
-def _overrides(settings: list[str] | None) -> dict[str, Any]:
+def study_holding(path: Path) -> Path:
+    """The path itself, unless it is a run."""
+    from adda.record.chain import RECORD
+    from adda.run.folder import study_of
+
+    return (study_of(path.resolve()) or path) if (path / RECORD).exists() else path
+
+
+def overrides(settings: list[str] | None) -> dict[str, Any]:
     from yaml import YAMLError
 
     from adda.study.yaml12 import parse_yaml
 
-    overrides = {}
+    found = {}
     for setting in settings or ():
         key, equals, value = setting.partition("=")
         try:
             if not equals or not key.strip():
                 raise YAMLError
-            overrides[key.strip()] = parse_yaml(value)
+            found[key.strip()] = parse_yaml(value)
         except YAMLError:
             fix = "Write KEY=VALUE with the value as in config.yaml, such as --set evaluator.workers=4."
             raise StudyError(Finding(f'--set "{setting}" cannot be read.', fix)) from None
-    return overrides
+    return found

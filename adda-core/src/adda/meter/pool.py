@@ -2,19 +2,24 @@
 
 import asyncio
 import contextlib
+import importlib.util
 import json
-import os
+import secrets
+import signal
 import sys
 import tempfile
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from subprocess import PIPE
-from typing import IO, Any
+from typing import Any
 
 from adda.api.errors import RunError, suggest
-from adda.api.evaluator import Description, Evaluator
+from adda.api.evaluator import Description
+from adda.meter.results import checked, last_words, last_words_in, tidy
 from adda.sandbox.processes import describe_exit, end, kept, start
+from adda.sandbox.sandbox import Confined
+from adda.study.schema import Model
 from adda.study.space import Design
 from adda.study.study import Study
 
@@ -22,13 +27,16 @@ _WORKER = Path(__file__).with_name("worker.py")
 _LOAD_SECONDS = 900
 
 
-@dataclass(frozen=True)
-class Parameters:
+class LoadError(RunError):
+    """A worker could not load its evaluator."""
+
+
+class Parameters(Model):
     """The arguments that the loaded evaluator takes. `open` means any others too."""
 
-    required: list[str]
-    optional: list[str]
-    open: bool
+    required: list[str] = []  # noqa: RUF012
+    optional: list[str] = []  # noqa: RUF012
+    open: bool = True
 
     def misfit(self, names: Mapping[str, object]) -> str | None:
         known = [*self.required, *self.optional]
@@ -40,71 +48,82 @@ class Parameters:
         return None
 
 
+@dataclass(frozen=True)
+class Job:
+    """One evaluation. What it leaves goes to `evals`/`id`, and its worker's journal lies in `home`."""
+
+    id: str
+    inputs: Design
+    evals: Path
+    home: Path
+
+
 class Worker:
-    def __init__(self, process: asyncio.subprocess.Process, revision: str) -> None:
-        self._process, self.revision, self._stopped = process, revision, False
+    def __init__(self, process: asyncio.subprocess.Process, revision: str, timeout: float | None, confined: bool):
+        self._process, self.revision, self._timeout, self._confined = process, revision, timeout, confined
+        self._journal, self._stopped = f"{secrets.token_hex(8)}.jsonl", False
 
     @property
     def alive(self) -> bool:
         return not self._stopped and self._process.returncode is None
 
-    async def ask(self, message: Mapping[str, Any]) -> dict[str, Any] | None:
-        """The reply, or None if the worker died."""
+    async def ask(self, message: Mapping[str, Any]) -> Any:
+        """The reply, or None if the worker died. Raises ValueError if it is not JSON."""
         assert self._process.stdin
         assert self._process.stdout
         self._process.stdin.write(json.dumps(message).encode() + b"\n")
         line = await self._process.stdout.readline()
         return json.loads(line) if line.endswith(b"\n") else None
 
-    async def evaluate(self, inputs: Design, folder: Path, timeout: float | None) -> dict[str, Any]:
-        log = folder.with_name(f"{folder.name}.log")
+    async def evaluate(self, job: Job) -> dict[str, Any]:
+        made = (job.home if self._confined else job.evals) / job.id
+        request = {"id": job.id, "inputs": job.inputs, "folder": str(made), "journal": str(job.home / self._journal)}
         try:
-            async with asyncio.timeout(timeout):
-                result = await self.ask({"inputs": inputs, "folder": str(folder)})
-            if result is None:
-                death = describe_exit(await self.stop())
-                with contextlib.suppress(OSError), log.open("rb") as file:
-                    death += _last_words(file)
-                result = {"state": "failed", "reason": f"the evaluator {death}"}
+            async with asyncio.timeout(self._timeout):
+                reply = await self.ask(request)
+            return await self._death(made) if reply is None else checked(reply)
         except TimeoutError:
             await self.stop()
-            result = {"state": "timeout", "reason": f"no result within {timeout:g} s", "seconds": timeout}
+            return {"state": "timeout", "reason": f"no result within {self._timeout:g} s", "seconds": self._timeout}
+        except ValueError:
+            await self.stop()
+            return {"state": "failed", "reason": "the evaluator wrote to the channel between adda and its worker"}
         except asyncio.CancelledError:
             await self.stop()
             raise
         finally:
-            _tidy(folder, log)
-        return result
+            tidy(made, job.evals / job.id)
+
+    async def _death(self, made: Path) -> dict[str, Any]:
+        code = await self.stop()
+        if code == -signal.SIGTERM:
+            # A scheduler signals every process of a job at once. If the host's is coming, this was no failure.
+            await asyncio.sleep(0.5)
+        return {"state": "failed", "reason": f"the evaluator {describe_exit(code)}{last_words_in(made)}"}
 
     async def stop(self) -> int:
         self._stopped = True
         return await end(self._process)
 
 
-def _last_words(log: IO[bytes]) -> str:
-    log.seek(max(0, log.seek(0, os.SEEK_END) - 600))
-    text = log.read().decode(errors="replace").strip()
-    return f"; its last output was: {text}" if text else ""
-
-
-def _tidy(folder: Path, log: Path) -> None:
-    """An evaluation's folder is kept only if it left files or printed."""
-    with contextlib.suppress(OSError):
-        if log.stat().st_size:
-            log.rename(folder / ("adda-output.log" if (folder / "output.log").exists() else "output.log"))
-        else:
-            log.unlink()
-            folder.rmdir()
+def name_of_loader(load: Callable[..., object]) -> str:
+    return f"{load.__module__}:{load.__qualname__}"
 
 
 class Pool:
-    """Up to `evaluator.workers` workers, started when needed and replaced when they die."""
+    """Up to `evaluator.workers` workers, started when needed and replaced when they die.
 
-    def __init__(self, study: Study, evaluator: Evaluator, value: Any) -> None:
-        self._study, self._evaluator, self._value = study, evaluator, value
+    `loader` is "module:function". An agent's evaluator runs as `confined` says, in adda's own interpreter.
+    """
+
+    def __init__(
+        self, study: Study, loader: str, describe: Callable[[], Description], confined: Confined | None = None
+    ) -> None:
+        self._study, self._loader, self._describe, self._confined = study, loader, describe, confined
         self.size = study.config.evaluator.workers
-        self.description: Description = evaluator.describe(study, value)
-        self.parameters = Parameters([], [], open=True)
+        self.description = describe()
+        table = self.description.table
+        self.parameters = Parameters(required=list(table.space), open=False) if table else Parameters()
         self._slots = asyncio.Semaphore(self.size)
         self._idle: list[Worker] = []
 
@@ -119,39 +138,60 @@ class Pool:
             finally:
                 self._idle.append(worker)
 
+    async def warm_up(self) -> None:
+        """Load the evaluator, which gives its `parameters`. Raises `LoadError`."""
+        if not self.description.table:
+            async with self.worker():
+                pass
+
     async def close(self) -> None:
         await asyncio.gather(*(worker.stop() for worker in self._idle))
 
     async def _start(self) -> Worker:
-        config = self._study.config
+        config, confined = self._study.config, self._confined
         # The files may have been edited since the last worker loaded them.
-        self.description = description = self._evaluator.describe(self._study, self._value)
-        python = config.evaluator.python or sys.executable
-        command = kept([str(self._study.path(python)) if "/" in python else python, str(_WORKER)])
+        self.description = description = self._describe()
+        timeout, python = config.evaluator.timeout, config.evaluator.python or sys.executable
+        place: dict[str, Any]
+        if confined:
+            timeout = timeout or config.runtime.cell_timeout
+            command, place = (
+                confined.command(sys.executable, str(_WORKER)),
+                {"cwd": confined.folder, "env": confined.env},
+            )
+        else:
+            command = kept([str(self._study.path(python)) if "/" in python else python, str(_WORKER)])
+            place = {"cwd": self._study.dir}
+        patience = config.runtime.cell_timeout if confined else _LOAD_SECONDS
         with tempfile.TemporaryFile() as log:
-            process = await start(command, cwd=self._study.dir, stdin=PIPE, stdout=PIPE, stderr=log, limit=1 << 26)
-            worker = Worker(process, description.revision)
+            process = await start(command, **place, stdin=PIPE, stdout=PIPE, stderr=log, limit=1 << 26)
+            worker = Worker(process, description.revision, timeout, bool(confined))
             try:
-                async with asyncio.timeout(_LOAD_SECONDS):
+                async with asyncio.timeout(patience):
                     reply = await worker.ask(self._setup(description))
                 if reply is None:
-                    raise RunError(f"The evaluator {describe_exit(await worker.stop())} on loading{_last_words(log)}.")
-                if "error" in reply:
-                    raise RunError(f"The evaluator does not load: {reply['error'].rstrip('.')}.")
+                    raise LoadError(f"The evaluator {describe_exit(await worker.stop())} on loading{last_words(log)}.")
+                if isinstance(reply, dict) and "error" in reply:
+                    raise LoadError(f"The evaluator does not load: {str(reply['error']).rstrip('.')}.")
+                self.parameters = Parameters.model_validate(reply)
             except BaseException as error:
                 await worker.stop()
                 if isinstance(error, TimeoutError):
-                    raise RunError(f"The evaluator was still loading after {_LOAD_SECONDS} s.") from None
+                    raise LoadError(f"The evaluator was still loading after {patience:g} s.") from None
+                if isinstance(error, ValueError):
+                    raise LoadError("The evaluator wrote to the channel between adda and its worker.") from None
                 raise
-        self.parameters = Parameters(**reply)
         return worker
 
     def _setup(self, description: Description) -> dict[str, Any]:
-        config, load = self._study.config, self._evaluator.load
+        config, (module, _, function) = self._study.config, self._loader.partition(":")
+        top = module.partition(".")[0]
+        if top not in sys.modules and not importlib.util.find_spec(top):
+            raise LoadError(f"The evaluator needs the package {top}, which is not installed.")
         return {
-            "module": load.__module__,
-            "origin": sys.modules[load.__module__.partition(".")[0]].__file__,
-            "function": load.__qualname__,
+            "module": module,
+            "origin": importlib.import_module(top).__file__,
+            "function": function,
             "settings": dict(description.settings),
             "outputs": list(description.outputs),
             "numeric": [*(config.objective.columns.values() if config.objective else ()), *config.funnel],

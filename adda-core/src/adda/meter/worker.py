@@ -7,6 +7,8 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
+import errno
+import fcntl
 import importlib
 import importlib.util
 import inspect
@@ -22,6 +24,8 @@ from collections.abc import Mapping
 from typing import Any, Callable  # noqa: UP035
 
 MAX_LABEL = 2000
+WORTH_A_SYNC_SECONDS = 0.5
+APPEND = os.O_WRONLY | os.O_CREAT | os.O_APPEND
 libc = ctypes.CDLL(None)
 
 
@@ -83,11 +87,17 @@ def normalise(returned: Any, names: list[str], numeric: list[str], inputs: Mappi
 def say(error: BaseException) -> str:
     """The error in a line. Its trace goes to the log without the source, which agents may not read."""
     frames = traceback.extract_tb(error.__traceback__)[1:]
-    for frame in frames:
-        print(f'  File "{frame.filename}", line {frame.lineno}, in {frame.name}', file=sys.stderr)
+    lines = [f'  File "{frame.filename}", line {frame.lineno}, in {frame.name}' for frame in frames]
     text = f"{type(error).__name__}: {error}"[:MAX_LABEL]
-    print(text, file=sys.stderr)
+    with contextlib.suppress(OSError, ValueError):
+        print(*lines, text, sep="\n", file=sys.stderr)
     return text
+
+
+def succeeded(outputs: Mapping[str, Any]) -> dict[str, Any]:
+    """Plain outputs as the record holds them. JSON has no NaN or infinity."""
+    odd = {name: str(v) for name, v in outputs.items() if isinstance(v, float) and not math.isfinite(v)}
+    return {"state": "ok", "outputs": {**outputs, **dict.fromkeys(odd)}, **({"nonfinite": odd} if odd else {})}
 
 
 def evaluate(function: Callable[..., Any], inputs: dict[str, Any], setup: dict[str, Any]) -> dict[str, Any]:
@@ -99,13 +109,12 @@ def evaluate(function: Callable[..., Any], inputs: dict[str, Any], setup: dict[s
         result = {"state": "failed", "reason": str(error)}
     except (Exception, SystemExit) as error:  # noqa: BLE001
         blameless = any(kind.__name__ == "InfrastructureError" for kind in type(error).__mro__)
+        blameless |= isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
         result = {"state": "infrastructure" if blameless else "failed", "reason": say(error)}
         if isinstance(error, FileNotFoundError) and not os.path.isabs(str(error.filename or "/")):
             result["reason"] += ". Each evaluation starts in an empty folder: find data from Path(__file__).parent"
     else:
-        # JSON has no NaN or infinity.
-        odd = {name: str(v) for name, v in outputs.items() if isinstance(v, float) and not math.isfinite(v)}
-        result = {"state": "ok", "outputs": {**outputs, **dict.fromkeys(odd)}, **({"nonfinite": odd} if odd else {})}
+        result = succeeded(outputs)
     return {**result, "seconds": round(time.monotonic() - began, 6)}
 
 
@@ -147,6 +156,23 @@ def print_to(handle: int) -> None:
     os.dup2(handle, 2)
 
 
+def open_journal(path: str) -> int:
+    """Locked for as long as this process lives, so that a new host can wait for its last word."""
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    journal = os.open(path, APPEND, 0o666)
+    with contextlib.suppress(OSError):
+        fcntl.flock(journal, fcntl.LOCK_EX)
+    return journal
+
+
+def save(journal: int, entry: list[Any]) -> None:
+    """For a new host, should this one die before it has recorded the result. If this fails, the reply still goes."""
+    with contextlib.suppress(OSError):
+        os.write(journal, json.dumps(entry).encode() + b"\n")
+        if entry[-1]["seconds"] > WORTH_A_SYNC_SECONDS:
+            os.fsync(journal)
+
+
 def serve() -> None:
     # The protocol moves off the standard streams, which then belong to the evaluator.
     requests, replies, idle_log = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"), os.dup(2)
@@ -155,8 +181,6 @@ def serve() -> None:
     me = os.getpid()
 
     def reply(message: dict[str, Any]) -> None:
-        if os.getpid() != me:
-            os._exit(0)
         replies.write(json.dumps(message).encode() + b"\n")
         replies.flush()
 
@@ -166,14 +190,22 @@ def serve() -> None:
     except (Exception, SystemExit) as error:  # noqa: BLE001
         return reply({"error": say(error)})
     reply(parameters(function))
+    journal = None
     for line in requests:
         request = json.loads(line)
-        folder = request["folder"]
-        os.makedirs(folder, exist_ok=True)
-        os.chdir(folder)
-        log = os.open(f"{folder}.log", os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o666)
+        try:
+            journal = journal or open_journal(request["journal"])
+            os.makedirs(request["folder"], exist_ok=True)
+            os.chdir(request["folder"])
+            log = os.open(f"{request['folder']}.log", APPEND, 0o666)
+        except OSError as error:
+            reply({"state": "infrastructure", "reason": f"its folder could not be made: {error}"})
+            continue
         print_to(log)
         result = evaluate(function, request["inputs"], setup)
+        if os.getpid() != me:
+            os._exit(0)
+        save(journal, [request["id"], request["inputs"], result])
         print_to(idle_log)
         os.close(log)
         reply(result)

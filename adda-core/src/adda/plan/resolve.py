@@ -23,7 +23,7 @@ class Plan:
     team: Team
     seats: Mapping[str, Seat]
     backends: Mapping[str, Backend]
-    evaluator: Evaluator
+    evaluator: Evaluator | None
     evaluator_config: Any
 
     def seats_of(self, backend: Backend) -> list[Seat]:
@@ -81,21 +81,31 @@ def _team(study: Study, plugins: Plugins, core: Sequence[Tool], given: Graph | N
     switches = [*map(name_of, features), *map(name_of, graph.features)]
     if unknown := [*_unknown_keys(config, "", settings), *_unknown_keys(config.runtime, "runtime.", switches)]:
         raise StudyError(*unknown, *plugins.broken)
-    team = assemble(graph, read_config(dict[str, bool], config.runtime.extra, ["runtime"]), config.gates, plugins, core)
+    given_switches = read_config(dict[str, bool], config.runtime.extra, ["runtime"])
+    useless = {feature.key: False for feature in features if feature.applies and not feature.applies(study)}
+    team = assemble(graph, given_switches | useless, config.gates, plugins, core)
     for feature in team.features:
         if feature.config:
             study.settings(feature.config)
-    return team
+    return replace(
+        team,
+        withheld=tuple(feature for feature in team.withheld if feature.key not in useless),
+        features_off=tuple(key for key in team.features_off if key not in useless),
+    )
 
 
-def _evaluator(study: Study, plugins: Plugins) -> tuple[Evaluator, Any]:
+def _evaluator(study: Study, plugins: Plugins) -> tuple[Evaluator | None, Any]:
     block, kinds = study.config.evaluator, plugins.names("evaluator")
     if unknown := list(_unknown_keys(block, "evaluator.", kinds)):
         raise StudyError(*unknown, *plugins.broken)
-    named = [name for name, value in block.extra.items() if value is not None]
+    named = block.kinds
+    # These describe a function of the user's, whose line must have been lost.
+    if not named and not (block.extra or block.output_names or block.python or block.files or block.revision):
+        return None, None
     if len(named) != 1:
         problem = f"config.yaml: evaluator names {' and '.join(named) or 'no kind of evaluator'}."
-        raise StudyError(Finding(problem, f"Give it exactly one of these keys: {', '.join(kinds)}."))
+        fix = f"Give it one of these keys: {', '.join(kinds)}. Or remove the block, to have agents write the evaluator."
+        raise StudyError(Finding(problem, fix))
     evaluator: Evaluator = plugins.get("evaluator", named[0], "config.yaml: evaluator has")
     return evaluator, read_config(evaluator.config, block.extra[named[0]], ["evaluator", named[0]])
 

@@ -16,7 +16,7 @@ from adda.plan.plugins import Plugins, name_of
 _EVERYONE = ("Read", "Query")
 _DELEGATING = ("Delegate", "Wait", "Cancel")
 _ENDING: Mapping[Position, str] = {"entry": "Done", "worker": "Report", "reviewer": "Verdict"}
-_MOMENTS = ("start", "close", "end", "after:*")
+_MOMENTS = ("start", "close", "end", "verify", "after:*")
 _EFFECTS = ("refuse", "hold", "note")
 
 
@@ -78,6 +78,11 @@ def position_of(graph: Graph, agent: str) -> Position:
 
 def _features(graph: Graph, switches: Mapping[str, bool], plugins: Plugins) -> tuple[list[Feature], list[Feature]]:
     listed: dict[str, str | Feature] = {f if isinstance(f, str) else f.key: f for f in graph.features}
+    # To name a feature's tool is to name the feature.
+    held = {tool for agent in graph.agents for tool in agent.tools if isinstance(tool, str)}
+    for feature, _ in plugins.every("feature"):
+        if any(isinstance(tool, Tool) and tool.name in held for tool in feature.tools):
+            listed.setdefault(feature.key, feature.key)
     on: list[Feature] = []
     off: list[Feature] = []
     for key, entry in (listed | {key: key for key in switches if key not in listed}).items():
@@ -167,8 +172,8 @@ class _Builder:
     ) -> None:
         self.graph, self.on, self.gates = graph, on, gates
         self.findings: list[Finding] = []
-        self.installed = [feature for feature, _ in plugins.every("feature")]
-        self.known_tools = known_tools([graph, *(g for g, _ in plugins.every("graph"))], [*self.installed, *on], core)
+        installed = [feature for feature, _ in plugins.every("feature")]
+        self.known_tools = known_tools([graph, *(g for g, _ in plugins.every("graph"))], [*installed, *on], core)
         self.withheld = {name_of(tool): feature.key for feature in off for tool in feature.tools}
         self.known_tools |= self.withheld.keys()
         self.cut = [s if isinstance(s, str) else s.tag for feature in off for s in feature.sections]
@@ -212,9 +217,7 @@ class _Builder:
         tool = self.catalog.get(entry) if isinstance(entry, str) else entry
         if not isinstance(tool, Tool):
             name = getattr(entry, "__name__", str(entry))
-            owners = [f.key for f in self.installed if any(isinstance(t, Tool) and t.name == name for t in f.tools)]
-            fix = f'Add "{owners[0]}" to the graph\'s features.' if owners else suggest(name, self.catalog)
-            fix = "Put @adda.tool above it." if callable(entry) else fix
+            fix = "Put @adda.tool above it." if callable(entry) else suggest(name, self.known_tools)
             self._fault(f'{agent.name} holds the tool "{name}", which does not exist in this graph.', fix)
             return None
         narrowed: dict[str, Any] = {}

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -47,6 +48,15 @@ def read_chain(path: Path) -> Iterator[tuple[Event, str]]:
                 problem = f"{path}, line {number}: the line does not match its hash, so it was changed or damaged."
                 raise StudyError(Finding(problem, "Restore the file from a copy."))
             yield parse(line), digest
+
+
+def set_aside_fragment(path: Path, folder: Path) -> None:
+    """Move a last line that was cut into a file of its own, so that the chain can go on."""
+    with path.open("r+b") as file:
+        last = deque(file, 1)[0]
+        if not last.endswith(b"\n"):
+            (folder / f"record-fragment-{file.tell()}.txt").write_bytes(last)
+            file.truncate(file.tell() - len(last))
 
 
 def _link(previous: str, body: bytes) -> str:

@@ -17,6 +17,7 @@ class Delegation:
     target: str
     intent: str
     args: dict[str, Any]
+    namespace: str | None = None
     state: str = "running"
     summary: str = ""
     code_runs: int = 0

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from adda.record.evaluations import Evaluation, Result
+from adda.record.evaluations import DEFAULT_STORE, Evaluation, Evaluations, Result, Store
 from adda.record.record import Record
 from adda.record.views import funnel, ranges
 from adda.study.space import Value
@@ -22,7 +22,21 @@ def values(named: Mapping[str, Value], digits: int = 7) -> str:
 
 def describe_result(result: Result, digits: int = 7) -> str:
     repeats = f" ({describe_repeats(result)})" if result.n > 1 else ""
-    return f"{result.id}: {values(result.outputs)} at {values(result.inputs, digits)}{repeats}"
+    return f"{result.id}{_in(result.store)}: {values(result.outputs)} at {values(result.inputs, digits)}{repeats}"
+
+
+def _in(store: str) -> str:
+    return "" if store == DEFAULT_STORE else f" (in {store})"
+
+
+def describe_store(evaluations: Evaluations, store: Store) -> str:
+    text = f"{store.name}: {store.evidence}, revision {store.revision}, gives {', '.join(store.outputs)}"
+    if missing := evaluations.unscored(store):
+        return f"{text}; not scored, since it lacks {', '.join(missing)}"
+    if store not in evaluations.trusted:
+        best = evaluations.best([store])
+        return f"{text}; cannot give the headline" + (f"; its best is {best.id}, {number(best.value)}" if best else "")
+    return text
 
 
 def describe_repeats(result: Result) -> str:
@@ -44,13 +58,15 @@ def describe_record(record: Record) -> str:
     """The budget, and the best design or, with no objective, the range of each output."""
     evaluations = record.evaluations
     lines = [f"Evaluations used: {describe_spending(record)}."]
-    if best := evaluations.best():
+    if best := evaluations.leader():
         lines.append(f"Best so far is {describe_result(best, digits=12)}")
     elif not evaluations.objective:
         for name, ends in ranges(record).items():
             lines.append(f"{name} ranges from {number(ends['min'])} to {number(ends['max'])}.")
     elif evaluations.states["ok"]:
         lines.append("No feasible design so far.")
+    if not all(store.is_users for store in evaluations.stores.values()):
+        lines += [f"Store {describe_store(evaluations, store)}." for store in evaluations.stores.values()]
     if stages := funnel(record):
         lines.append(f"Evaluations that pass each stage: {values(stages)}.")
     return "\n".join(lines)
@@ -65,7 +81,8 @@ def describe_rows(record: Record, rows: Sequence[Evaluation], limit: int) -> str
             found = f"{values(row.outputs)} (does not count: {why})"
         else:
             found = values(row.outputs)
-        lines.append(f"{row.id} {values(row.inputs, digits=12)} -> {found}")
+        moved = f" (the table's nearest design, at distance {number(row.distance, 2)})" if row.distance else ""
+        lines.append(f"{row.id}{_in(row.store)} {values(row.inputs, digits=12)}{moved} -> {found}")
     if len(rows) > limit:
         lines.append(f"... and {len(rows) - limit} more.")
     return "\n".join(lines)

@@ -3,7 +3,7 @@
 import heapq
 import math
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,12 +13,17 @@ from adda.study.objective import Bound, Objective
 from adda.study.space import Scalar, Value
 
 DEFAULT_STORE = "default"
+AGENT_WRITTEN, SELF_REPORTED = "agent-written", "self-reported"
+_DOUBT = {AGENT_WRITTEN: 1, SELF_REPORTED: 2}
 Where = dict[str, Bound | Scalar]
 
 
 @dataclass(slots=True)
 class Evaluation:
-    """One call of an evaluator. `repeats` is the id of an earlier `ok` evaluation of the same design."""
+    """One call of an evaluator. `repeats` is the id of an earlier `ok` evaluation of the same design.
+
+    In a lookup, `inputs` is the table's own design, which lay at `distance` from the `query`.
+    """
 
     id: str
     seq: int
@@ -27,6 +32,8 @@ class Evaluation:
     delegation: str | None
     inputs: dict[str, Value]
     replicate: bool
+    query: dict[str, Value] | None = None
+    distance: float | None = None
     repeats: str | None = None
     state: str = "running"
     outputs: dict[str, Value] = field(default_factory=dict)
@@ -60,13 +67,32 @@ class Result:
 
 @dataclass(frozen=True)
 class Store:
-    """An evaluator as it now stands."""
+    """An evaluator as it now stands.
+
+    A table has a `size` and the `space` that it spans. An agent's evaluator has the `loader` that starts it again.
+    """
 
     name: str
     evidence: str
     revision: str
     inputs: list[str]
     outputs: list[str]
+    size: int | None = None
+    space: dict[str, dict[str, Any]] | None = None
+    loader: dict[str, Any] | None = None
+
+    @property
+    def is_users(self) -> bool:
+        return self.evidence not in _DOUBT
+
+
+@dataclass(frozen=True)
+class Prior:
+    """A row from an earlier table or run. It may guide a search, and is never evidence."""
+
+    source: str
+    inputs: dict[str, Value]
+    outputs: dict[str, Value]
 
 
 class _Repeats:
@@ -94,10 +120,12 @@ class Evaluations:
     def __init__(self) -> None:
         self.objective: Objective | None = None
         self.stores: dict[str, Store] = {}
+        self.prior: list[Prior] = []
         self.rows: list[Evaluation] = []
         self.by_id: dict[str, Evaluation] = {}
         self.by_delegation: defaultdict[str | None, list[Evaluation]] = defaultdict(list)
         self.states: Counter[str] = Counter()
+        self._worked: set[tuple[str, str]] = set()
         self._designs: dict[object, _Repeats] = {}
         self._rankings: defaultdict[tuple[str, str], list[tuple[float, int, int, _Repeats]]] = defaultdict(list)
 
@@ -113,7 +141,9 @@ class Evaluations:
             self._end(self.by_id[data["id"]], data)
         elif event.kind == "store":
             self.stores[data["name"]] = Store(**data)
-        elif event.kind == "run.started" and data["objective"]:
+        elif event.kind == "prior":
+            self.prior += [Prior(data["source"], inputs, outputs) for inputs, outputs in data["rows"]]
+        elif event.kind in ("run.started", "run.resumed") and data["objective"]:
             self.objective = Objective.model_validate(data["objective"])
 
     def _end(self, row: Evaluation, data: Mapping[str, Any]) -> None:
@@ -123,6 +153,7 @@ class Evaluations:
         if row.state != "ok":
             return
         row.outputs = data["outputs"] | {name: float(text) for name, text in data.get("nonfinite", {}).items()}
+        self._worked.add((row.store, row.revision))
         if design := self._designs.get(key := _identity(row)):
             row.repeats = design.first.id
             design.add(row)
@@ -150,11 +181,37 @@ class Evaluations:
         """Raises `Refusal` for a name that an agent gave and that is no column."""
         known = self.columns if names else []
         for name in names:
-            if name not in known:
+            # An evaluator that is still to be written may bring any name.
+            if name not in known and DEFAULT_STORE in self.stores:
                 raise Refusal(f'There is no column "{name}". {suggest(name, known)}')
+
+    def has_worked(self, store: str, revision: str) -> bool:
+        return (store, revision) in self._worked
 
     def is_current(self, row: Evaluation) -> bool:
         return row.revision == self.stores[row.store].revision
+
+    @property
+    def trusted(self) -> list[Store]:
+        """Where a headline may come from: the user's evaluator, else agents' evaluators, else agents' reports."""
+        least = min((_DOUBT.get(store.evidence, 0) for store in self.stores.values()), default=0)
+        return [store for store in self.stores.values() if _DOUBT.get(store.evidence, 0) == least]
+
+    def admissible(self, rows: Iterable[Evaluation]) -> list[Evaluation]:
+        """Those that the current revision of a trusted store made, whatever their state."""
+        trusted = {(store.name, store.revision) for store in self.trusted}
+        return [row for row in rows if (row.store, row.revision) in trusted]
+
+    def unscored(self, store: Store) -> list[str]:
+        """The objective's columns that this store lacks. With any, none of its designs counts."""
+        needed = self.objective.columns.values() if self.objective else ()
+        return [name for name in dict.fromkeys(needed) if name not in store.outputs]
+
+    def why_not_headline(self, evaluation_id: str) -> str | None:
+        row = self.by_id.get(evaluation_id)
+        if row and (store := self.stores[row.store]) not in self.trusted:
+            return f"it is {store.evidence}, and the headline must be {self.trusted[0].evidence}"
+        return self.why_not_counted(evaluation_id)
 
     def why_not_counted(self, evaluation_id: str) -> str | None:
         """None if this evaluation's design counts."""
@@ -166,9 +223,11 @@ class Evaluations:
         if not self.is_current(row):
             return "the evaluator has changed since"
         outputs = self._designs[_identity(row)].means
+        if missing := self.unscored(self.stores[row.store]):
+            return f"its store is not scored, since it lacks {', '.join(missing)}"
         if self.objective:
             return "; ".join(self.objective.violations(outputs)) or None
-        declared = {name: outputs[name] for name in self.stores[row.store].outputs}
+        declared = {name: outputs[name] for name in self.stores[row.store].outputs if name in outputs}
         unusable = [f"{n} is {v}" for n, v in declared.items() if not isinstance(v, str) and not math.isfinite(v)]
         return "; ".join(unusable) or None
 
@@ -177,18 +236,22 @@ class Evaluations:
         row = self.by_id[evaluation_id]
         design = self._designs[_identity(row)]
         value = spread = None
-        if self.objective:
-            value = float(design.means[self.objective.column])
+        if self.objective and isinstance(mean := design.means.get(self.objective.column), int | float):
+            value = float(mean)
             if design.n > 1:
                 spread = math.sqrt(design.squares.get(self.objective.column, 0) / (design.n - 1))
         evidence = self.stores[row.store].evidence
         return Result(row.id, row.store, evidence, value, design.n, spread, row.inputs, design.means)
 
-    def best(self) -> Result | None:
+    def leader(self) -> Result | None:
+        """The best design that may be the headline."""
+        return self.best(self.trusted)
+
+    def best(self, stores: Iterable[Store] | None = None) -> Result | None:
         """The best design that counts, over each store's current revision. The earlier one wins a tie."""
         leaders = []
-        for store in self.stores.values():
-            ranking = self._rankings[store.name, store.revision]
+        for store in self.stores.values() if stores is None else stores:
+            ranking = [] if self.unscored(store) else self._rankings[store.name, store.revision]
             # A repeat changes a design's mean, which leaves its older entries stale.
             while ranking and ranking[0][2] != ranking[0][3].n:
                 heapq.heappop(ranking)

@@ -16,11 +16,22 @@ class Review:
 
 
 class Outcome:
+    """`start` holds the settings now in force. A resumed run must earn its close again, so that part is reset."""
+
     def __init__(self) -> None:
         self.start: dict[str, Any] = {}
-        self.began = self.latest = 0.0
-        self.status, self.reason = "RUNNING", "the run is in progress"
+        self.began = self.latest = self._idle = 0.0
+        self.resumes = 0
+        self._caveats: dict[str, None] = {}
         self.clarifications: list[tuple[str, str]] = []
+        self.usage: dict[str, Any] = dict.fromkeys(
+            ("calls", "input_tokens", "cached_tokens", "output_tokens", "cost_usd"), 0
+        )
+        self._open()
+
+    def _open(self) -> None:
+        self.status, self.reason = "RUNNING", "the run is in progress"
+        self.request: dict[str, Any] = {}
         self.summary: str | None = None
         self.headline_id: str | None = None
         self.deliverables: dict[str, str] = {}
@@ -28,23 +39,24 @@ class Outcome:
         self.declined: list[str] = []
         self.reviews: list[Review] = []
         self.files: dict[str, str] = {}
-        self.usage: dict[str, Any] = dict.fromkeys(
-            ("calls", "input_tokens", "cached_tokens", "output_tokens", "cost_usd"), 0
-        )
 
     def apply(self, event: Event) -> None:
         data = event.data
-        self.latest = event.time
+        before, self.latest = self.latest, event.time
         match event.kind:
             case "run.started":
                 self.start, self.began = data, event.time
+            case "run.resumed":
+                self._caveats |= dict.fromkeys(self.start["caveats"])
+                self.start, self.resumes, self._idle = data, self.resumes + 1, self._idle + event.time - before
+                self._open()
             case "run.ended":
                 self.status, self.reason = data["status"], data["reason"]
             case "clarification":
                 self.clarifications.append((data["question"], data["answer"]))
             case "close.requested":
                 self.summary, self.headline_id = data["summary"], data["headline"]
-                self.deliverables = data["deliverables"]
+                self.deliverables, self.request = data["deliverables"], data["args"]
             case "retrospective" if data["agent"] == self.start["entry"]:
                 self.interview = data["least_sure"], data["friction"]
             case "close.declined":
@@ -59,10 +71,15 @@ class Outcome:
                     # One unknown makes the total unknown.
                     self.usage[key] = None if total is None or used is None else total + used
 
+    def elapsed(self, now: float | None = None) -> float:
+        """Seconds at work, by default up to the last event. The time before each resume is left out."""
+        return (now or self.latest) - self.began - self._idle
+
     @property
     def caveats(self) -> list[str]:
         """What every reader of the result should be told."""
-        return list(self.start["caveats"])
+        now = self.start["caveats"]
+        return [*now, *(f"Before the run was resumed: {caveat}" for caveat in self._caveats if caveat not in now)]
 
     @property
     def reviewed_by(self) -> str | None:

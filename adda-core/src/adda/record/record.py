@@ -19,10 +19,11 @@ F = TypeVar("F", bound=Fold)
 
 
 class Record:
-    """The reading side of a run's record, the same while it runs and afterwards."""
+    """The reading side of a run's record, the same while it runs and afterwards. `head` is the last hash."""
 
     def __init__(self, events: Iterable[Event] = ()) -> None:
         self.events: list[Event] = list(events)
+        self.head = ""
         self._folds: dict[type, tuple[Fold, int]] = {}
 
     def fold(self, kind: type[F]) -> F:
@@ -50,19 +51,20 @@ class Record:
         return self.fold(Outcome)
 
     def best_so_far(self) -> list[tuple[Evaluation, float | None]]:
-        """Each evaluation in the order that they ended, with the best value at that moment."""
-        replay, trace = Evaluations(), []
+        """Each admissible evaluation in the order that they ended, with the leading value at that moment."""
+        evaluations, replay, trace = self.evaluations, Evaluations(), []
+        rows, trusted = {row.id: row for row in evaluations.admissible(evaluations.rows)}, evaluations.trusted
         for event in self.events:
             replay.apply(event)
-            if event.kind == "evaluation.ended":
-                best = replay.best()
-                trace.append((self.evaluations.by_id[event.data["id"]], best.value if best else None))
+            if event.kind == "evaluation.ended" and (row := rows.get(event.data["id"])):
+                best = replay.best(trusted)
+                trace.append((row, best.value if best else None))
         return trace
 
     @property
     def headline(self) -> Result | None:
-        """The run's answer: the design that the last Done named, if that counts, and otherwise the best."""
+        """The run's answer: the design that the last Done named, if that may be, and otherwise the leader."""
         named = self.outcome.headline_id
-        if named and not self.evaluations.why_not_counted(named):
+        if named and not self.evaluations.why_not_headline(named):
             return self.evaluations.result(named)
-        return self.evaluations.best()
+        return self.evaluations.leader()

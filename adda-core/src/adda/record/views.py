@@ -7,15 +7,18 @@ import math
 import os
 import secrets
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from adda.api.declarations import Feature
+from adda.api.errors import RunError
 from adda.record.chain import FORMAT
 from adda.record.record import Record
 
+Views = Mapping[str, Callable[[Record], str]]
 OWN_COLUMNS = ("_id", "_state", "_store", "_delegation")
 LAST_COLUMNS = ("_counts", "_revision", "_seconds", "_reason")
 
@@ -23,14 +26,14 @@ LAST_COLUMNS = ("_counts", "_revision", "_seconds", "_reason")
 def status(record: Record) -> dict[str, Any]:
     outcome, evaluations = record.outcome, record.evaluations
     best, headline, objective = evaluations.best(), record.headline, evaluations.objective
-    # With no headline, the evidence is that of the rows which the summary speaks of.
-    rows = evaluations.states["ok"] and next(iter(evaluations.stores.values())).evidence
+    # With no objective and no headline, the evidence is that of the rows which the summary speaks of.
+    spoken_of = not objective and any(row.state == "ok" for row in evaluations.admissible(evaluations.rows))
     return {
         "format": FORMAT,
         "status": outcome.status,
         "reason": outcome.reason,
         "caveats": outcome.caveats,
-        "evidence": headline.evidence if headline else (not objective and rows) or "none",
+        "evidence": evaluations.trusted[0].evidence if headline or spoken_of else "none",
         "reviewed_by": outcome.reviewed_by,
         "features_off": outcome.start["features_off"],
         "sandbox": outcome.start["sandbox"],
@@ -44,17 +47,37 @@ def status(record: Record) -> dict[str, Any]:
             "ok": evaluations.states["ok"],
             "budget": outcome.start["eval_budget"],
         },
+        "stores": stores(record),
+        "prior": len(evaluations.prior),
         "usage": outcome.usage,
         "started": datetime.fromtimestamp(outcome.began, UTC).isoformat(timespec="seconds"),
-        "seconds": round(outcome.latest - outcome.began, 3),
+        "seconds": round(outcome.elapsed(), 3),
+        "resumes": outcome.resumes,
+        "record_hash": record.head,
     }
 
 
+def stores(record: Record) -> list[dict[str, Any]]:
+    evaluations = record.evaluations
+    counts = Counter(row.store for row in evaluations.rows)
+    return [
+        {
+            "name": store.name,
+            "evidence": store.evidence,
+            "revision": store.revision,
+            "evaluations": counts[store.name],
+            "scoring": "not scored" if evaluations.unscored(store) or not evaluations.objective else "scored",
+            "missing": evaluations.unscored(store),
+        }
+        for store in evaluations.stores.values()
+    ]
+
+
 def ranges(record: Record) -> dict[str, dict[str, float]]:
-    """The smallest and largest finite value of each output, over current revisions."""
+    """The smallest and largest finite value of each output, over admissible rows."""
     evaluations = record.evaluations
     found: dict[str, list[float]] = {}
-    for row in filter(evaluations.is_current, evaluations.rows):
+    for row in evaluations.admissible(evaluations.rows):
         for name, value in row.outputs.items():
             if not isinstance(value, str) and math.isfinite(value):
                 found.setdefault(name, []).append(value)
@@ -66,7 +89,7 @@ def funnel(record: Record) -> dict[str, int]:
     evaluations = record.evaluations
     stages = record.outcome.start["funnel"]
     survivors = Counter(dict.fromkeys(stages, 0))
-    for row in filter(evaluations.is_current, evaluations.rows):
+    for row in evaluations.admissible(evaluations.rows) if stages else ():
         for stage in stages:
             if row.outputs.get(stage) != 1:
                 break
@@ -78,16 +101,18 @@ def table(record: Record) -> tuple[list[str], list[list[Any]]]:
     """The header and rows of the evaluations that have ended."""
     evaluations = record.evaluations
     names = evaluations.columns
+    lookup = ("_query", "_distance") if any(store.size for store in evaluations.stores.values()) else ()
     rows = [
         [
             *(row.id, row.state, row.store, row.delegation),
             *map(row.get, names),
             *(int(not evaluations.why_not_counted(row.id)), row.revision, row.seconds, row.reason),
+            *((row.query and json.dumps(row.query), row.distance) if lookup else ()),
         ]
         for row in evaluations.rows
         if row.state != "running"
     ]
-    return [*OWN_COLUMNS, *names, *LAST_COLUMNS], rows
+    return [*OWN_COLUMNS, *names, *LAST_COLUMNS, *lookup], rows
 
 
 def evaluations_csv(record: Record) -> str:
@@ -121,12 +146,24 @@ def _lines_of(kind: str) -> Callable[[Record], str]:
 
 
 # The status comes last, so that a reader who sees a run closed finds the other files complete.
-CORE_VIEWS: Mapping[str, Callable[[Record], str]] = {
+CORE_VIEWS: Views = {
     "evaluations.csv": evaluations_csv,
     "retrospectives.jsonl": _lines_of("retrospective"),
     "debug/diagnostics.jsonl": _lines_of("diagnostic"),
     "run_status.json": lambda record: strict_json(status(record)),
 }
+
+
+def views_of(features: Iterable[Feature]) -> Views:
+    return {**{name: view for feature in features for name, view in feature.views.items()}, **CORE_VIEWS}
+
+
+def write_views(views: Views, record: Record, run_dir: Path) -> None:
+    for name, view in views.items():
+        try:
+            replace_file(run_dir / name, view(record))
+        except OSError as error:
+            raise RunError(f"{run_dir / name} could not be written: {error.strerror}. The record is intact.") from None
 
 
 def replace_file(path: Path, text: str) -> None:

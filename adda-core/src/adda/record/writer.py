@@ -13,24 +13,27 @@ from adda.record.record import Record
 class Writer:
     """Appends events. After a short write or a failed sync it appends nothing more, so the file stays a chain."""
 
-    def __init__(self, path: Path) -> None:
-        self.record = Record()
+    def __init__(self, path: Path, record: Record | None = None) -> None:
+        """With `record`, which is what the file holds, it carries on from there."""
+        self.record = record or Record()
         self._path = path
-        self._file = path.open("xb", buffering=0)
-        self._digest = ""
+        self._file = path.open("ab" if record else "xb", buffering=0)
         self._unsynced = False
         self._broken: str | None = None
 
     def append(self, kind: str, /, **data: Any) -> Event:
+        return self.append_at(time.time(), kind, data)
+
+    def append_at(self, moment: float, kind: str, data: dict[str, Any]) -> Event:
         self._refuse_if_broken()
-        line, digest = seal(Event(len(self.record.events) + 1, round(time.time(), 3), kind, data), self._digest)
+        line, digest = seal(Event(len(self.record.events) + 1, round(moment, 3), kind, data), self.record.head)
         try:
             if self._file.write(line) != len(line):
                 self._broken = "the disk is full"
         except OSError as error:
             self._broken = error.strerror
         self._refuse_if_broken()
-        self._digest, self._unsynced = digest, True
+        self.record.head, self._unsynced = digest, True
         # Folds get what a later reader will get, not the caller's own objects.
         event = parse(line)
         self.record.events.append(event)

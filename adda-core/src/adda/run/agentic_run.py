@@ -6,14 +6,16 @@ from typing import Any
 
 from adda.api.backend import Backend
 from adda.api.declarations import Graph
-from adda.api.errors import StudyError
+from adda.api.errors import Finding, StudyError
 from adda.plan.plugins import load_plugins, name_of
 from adda.plan.resolve import Plan, resolve
 from adda.run.conduct import Conductor
+from adda.run.folder import host_is_gone, still_running
 from adda.run.loop import run_to_end
 from adda.run.preflight import preflight
-from adda.run.stored import Run
-from adda.study.study import load_study
+from adda.run.resume import carried_over, objections, remember
+from adda.run.stored import Run, load_run
+from adda.study.study import RUNS, load_study
 from adda.terminal.progress import Progress
 from adda.tools.catalog import CORE_TOOLS
 
@@ -21,6 +23,7 @@ from adda.tools.catalog import CORE_TOOLS
 class AgenticRun:
     """One run of a study. An argument wins over config.yaml, and None leaves it alone.
 
+    `resume_from` continues a run: its folder, its name under runs/, or a study or True for the newest.
     `overrides` takes any dotted config key. `plugins` are modules or objects with hooks that are not installed.
     `quiet` turns off the progress display and the closing summary.
     """
@@ -38,6 +41,7 @@ class AgenticRun:
         review_statement: bool | None = None,
         interactive: bool = True,
         max_ask: int = 3,
+        resume_from: str | Path | bool | None = None,
         overrides: Mapping[str, Any] | None = None,
         plugins: Iterable[object] = (),
         quiet: bool = False,
@@ -52,24 +56,54 @@ class AgenticRun:
             **{f"runtime.{key}": value for key, value in (runtime or {}).items()},
         }
         self._overrides = {**(overrides or {}), **{key: value for key, value in named.items() if value is not None}}
-        self._study_dir, self._plugins = study_dir, tuple(plugins)
+        self._study_dir, self._plugins, self._resume_from = Path(study_dir).expanduser(), tuple(plugins), resume_from
         self._graph = graph if isinstance(graph, Graph) else None
         self._backend = backend if isinstance(backend, Backend) else None
         self._interactive, self._max_ask, self._quiet = interactive, max_ask, quiet
 
     def plan(self) -> Plan:
         """Each agent's final prompt and tools, and the gates in order. Raises `StudyError`."""
-        study = load_study(self._study_dir, self._overrides)
-        return resolve(study, load_plugins(self._plugins), CORE_TOOLS, self._graph, self._backend)
+        return self._resolve(self._overrides)
 
     def execute(self) -> Run:
         """Run to the end, and give the result whatever its status. Raises `StudyError` if it cannot start."""
-        plan = self.plan()
-        return run_to_end(lambda: self._execute(plan))
+        earlier, overrides = self._earlier(), self._overrides
+        if earlier:
+            kept = carried_over(self._study_dir, earlier.record)
+            # The model and server of another backend would not suit this one.
+            if overrides.get("backend", backend := kept.get("backend")) != backend:
+                kept = {key: value for key, value in kept.items() if key not in ("model", "base_url")}
+            overrides = {key: value for key, value in kept.items() if key not in overrides} | overrides
+        plan = self._resolve(overrides)
+        return run_to_end(lambda: self._execute(plan, remember(plan.study.dir, overrides), earlier))
 
-    async def _execute(self, plan: Plan) -> Run:
-        async with preflight(plan) as ready:
-            if ready.findings or not ready.pool or not ready.sandbox:
+    def _resolve(self, overrides: Mapping[str, Any]) -> Plan:
+        study = load_study(self._study_dir, overrides)
+        return resolve(study, load_plugins(self._plugins), CORE_TOOLS, self._graph, self._backend)
+
+    def _earlier(self) -> Run | None:
+        if not self._resume_from:
+            return None
+        given = self._study_dir if self._resume_from is True else Path(self._resume_from).expanduser()
+        places = (given, self._study_dir / given, self._study_dir / RUNS / given)
+        earlier = load_run(next((place for place in places if place.is_dir()), given))
+        if earlier.run_dir.parent != (self._study_dir / RUNS).resolve():
+            problem = f"{earlier.run_dir} is not a run of {self._study_dir}."
+            raise StudyError(Finding(problem, "Give its own study, or list it under `prior` in a new run."))
+        if not host_is_gone(earlier.run_dir):
+            raise StudyError(still_running(earlier.run_dir))
+        return earlier
+
+    async def _execute(self, plan: Plan, overrides: dict[str, Any], earlier: Run | None) -> Run:
+        known_prior = {row.source for row in earlier.record.evaluations.prior} if earlier else ()
+        async with preflight(plan, known_prior) as ready:
+            if earlier and not ready.findings:
+                ready.findings += objections(
+                    plan, ready.pool.description if ready.pool else None, earlier.record, earlier.run_dir
+                )
+            if ready.findings:
                 raise StudyError(*ready.findings)
             progress = Progress(quiet=self._quiet, interactive=self._interactive)
-            return await Conductor(plan, ready.pool, ready.sandbox, progress, self._max_ask).conduct()
+            return await Conductor(plan, ready, progress, self._max_ask, overrides).conduct(
+                earlier.run_dir if earlier else None
+            )

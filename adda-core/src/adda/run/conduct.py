@@ -2,14 +2,13 @@
 
 import asyncio
 import contextlib
-import platform
+import errno
+import shutil
 import time
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator
 from pathlib import Path
-
-import yaml
-from importlib_metadata import distributions
+from typing import Any
 
 from adda.agents.context import Context
 from adda.agents.gates import pass_gates
@@ -17,91 +16,91 @@ from adda.agents.host import Host
 from adda.agents.session import Session
 from adda.api.errors import Finding, Hold, Refusal, RunError, StudyError
 from adda.meter.meter import Meter
-from adda.meter.pool import Pool
+from adda.meter.results import EVALS, WORKERS
+from adda.meter.stores import Stores
 from adda.plan.resolve import Plan
-from adda.record.chain import FORMAT, RECORD
-from adda.record.record import Record
-from adda.record.views import CORE_VIEWS, replace_file, strict_json
+from adda.record.chain import RECORD
+from adda.record.views import views_of, write_views
 from adda.record.writer import Writer
-from adda.run.folder import holding_lock, new_run_dir
+from adda.run.folder import STOP, furnish, holding_lock, leave_last_words, new_run_dir
+from adda.run.opening import record_opening
+from adda.run.preflight import Preflight
+from adda.run.resume import taking_over
 from adda.run.stored import Run, loose_ends
-from adda.sandbox.sandbox import Sandbox
 from adda.study.duration import clock
-from adda.study.study import BRIEF, CONFIG
 from adda.terminal.progress import Progress
 from adda.tools.ladder import Ending
 
 _ENTRY_TASK = "Carry out this study, and close it with Done."
+_RESUMED = (
+    " The run has been resumed; it had ended {status}: {reason}. All on the record still stands: go on from there, "
+    "and repeat none of it. Budgets are totals, and may have been raised. Closing starts afresh."
+)
 
 
 class Conductor:
-    def __init__(self, plan: Plan, pool: Pool, sandbox: Sandbox, progress: Progress, max_ask: int) -> None:
-        self._plan, self._pool, self._sandbox = plan, pool, sandbox
-        self._progress, self._max_ask = progress, max_ask
-        self.run_dir = new_run_dir(plan.study.dir)
-        own = {name: view for feature in plan.team.features for name, view in feature.views.items()}
-        self._views: Mapping[str, Callable[[Record], str]] = {**own, **CORE_VIEWS}
-        self._viewed = 0
+    def __init__(self, plan: Plan, ready: Preflight, progress: Progress, max_ask: int, overrides: dict[str, Any]):
+        self._plan, self._ready, self._progress = plan, ready, progress
+        self._max_ask, self._overrides = max_ask, overrides
+        self._views, self._viewed = views_of(plan.team.features), 0
 
-    async def conduct(self) -> Run:
+    async def conduct(self, resumed: Path | None) -> Run:
         """If this is cancelled, the run is recorded as FAILED first."""
-        with holding_lock(self.run_dir), contextlib.closing(Writer(self.run_dir / RECORD)) as writer:
-            self._writer, run = writer, Run(self.run_dir, writer.record)
-            self._begin()
-            with self._progress.showing(run.record, self.run_dir):
-                try:
-                    await self._work()
-                except BaseException as error:  # noqa: BLE001
-                    self._fail(error)
-                    if not isinstance(error, Exception) or isinstance(_first(error), StudyError):
-                        raise _first(error) from None
-                finally:
-                    with contextlib.suppress(RunError):
-                        self._writer.sync()
-                    with contextlib.suppress(RunError):
-                        self._write_views()
-        return run
+        with self._opened(resumed) as task, self._progress.showing(self._writer.record, self._run_dir):
+            try:
+                await self._work(task)
+            except BaseException as error:  # noqa: BLE001
+                self._fail(error)
+                if not isinstance(error, Exception) or isinstance(_first(error), StudyError):
+                    raise _first(error) from None
+            finally:
+                with contextlib.suppress(RunError):
+                    self._writer.sync()
+                    # Only now is all that the workers saved known to be on the record.
+                    shutil.rmtree(self._run_dir / EVALS / WORKERS, ignore_errors=True)
+                with contextlib.suppress(RunError):
+                    self._write_views()
+        return Run(self._run_dir, self._writer.record)
 
-    def _begin(self) -> None:
-        plan, config = self._plan, self._plan.study.config
-        inputs = self.run_dir / "inputs"
-        packages = {package.name: package.version for package in distributions()}
-        replace_file(inputs / BRIEF, plan.study.brief + "\n")
-        replace_file(inputs / CONFIG, yaml.safe_dump(config.model_dump(mode="json"), sort_keys=False))
-        replace_file(inputs / "versions.json", strict_json({"python": platform.python_version(), **packages}))
-        caveats = [backend.caveat(plan.seats_of(backend)) for backend in plan.backends.values()]
-        if not config.sandbox.enabled:
-            caveats.append("Agents' code was not confined: it could read the evaluator and alter the record.")
-        self._writer.append(
-            "run.started",
-            format=FORMAT,
-            study=plan.study.dir.name,
-            brief=plan.study.brief,
-            graph=plan.team.graph.name,
-            entry=plan.team.graph.entry,
-            players={name: f"{seat.backend}/{seat.model}" for name, seat in plan.seats.items()},
-            features_off=plan.team.features_off,
-            sandbox=self._sandbox.mechanism,
-            caveats=[caveat for caveat in caveats if caveat],
-            **config.model_dump(mode="json", include={"objective", "design_space", "funnel", "seed"}),
-            **config.model_dump(mode="json", include={"budget", "eval_budget"}),
-            eval_limit=config.hard_limit,
-        )
+    @contextlib.contextmanager
+    def _opened(self, resumed: Path | None) -> Iterator[str]:
+        """Holds the run's lock and its record, and gives the entry agent's task."""
+        self._run_dir = run_dir = resumed or new_run_dir(self._plan.study.dir)
+        with contextlib.ExitStack() as held:
+            try:
+                if resumed:
+                    self._writer = held.enter_context(taking_over(run_dir))
+                else:
+                    held.enter_context(holding_lock(run_dir))
+                    furnish(run_dir)
+                    self._writer = held.enter_context(contextlib.closing(Writer(run_dir / RECORD)))
+                outcome = self._writer.record.outcome
+                again = _RESUMED.format(status=outcome.status, reason=outcome.reason.rstrip(".")) if resumed else ""
+                record_opening(self._plan, self._ready, self._overrides, self._writer, run_dir)
+            except (OSError, RunError) as error:
+                problem = (
+                    f"{run_dir} cannot be written: {error.strerror}." if isinstance(error, OSError) else str(error)
+                )
+                raise StudyError(Finding(problem, "Make room on the disk, or move the study, and try again.")) from None
+            yield _ENTRY_TASK + again
 
-    async def _work(self) -> None:
-        plan, team = self._plan, self._plan.team
-        meter = Meter(plan.study, self._pool, self._writer, self.run_dir / "evals")
-        sandbox = self._sandbox.reading(self.run_dir)
+    async def _work(self, task: str) -> None:
+        plan, team, sandbox, run_dir = self._plan, self._plan.team, self._ready.sandbox, self._run_dir
+        assert sandbox
+        stores = Stores(plan.study, self._ready.pool, sandbox, self._writer, run_dir)
+        meter, sandbox = Meter(plan.study, stores, self._writer, run_dir / EVALS), sandbox.reading(run_dir)
         self._write_views()
-        async with asyncio.TaskGroup() as timers:
+        async with contextlib.AsyncExitStack() as stack:
+            stack.push_async_callback(stores.close)
+            timers = await stack.enter_async_context(asyncio.TaskGroup())
             ticking = [timers.create_task(self._keep_views()), timers.create_task(self._progress.follow())]
             try:
                 async with asyncio.TaskGroup() as tasks:
-                    host = Host(
-                        plan, self._writer, meter, sandbox, self.run_dir, tasks, self._progress.ask, self._max_ask
-                    )
-                    entry = Session(host, team.graph.entry, team.graph.entry, _ENTRY_TASK)
+                    host = Host(plan, self._writer, meter, sandbox, run_dir, tasks, self._progress.ask, self._max_ask)
+                    entry, stopper = Session(host, team.graph.entry, team.graph.entry, task), self._heed_stop(meter)
+                    listening = tasks.create_task(stopper)
                     ending = await self._play(entry)
+                    listening.cancel()
                 self._end(ending)
             except* RunError as errors:
                 self._fail(errors)
@@ -109,11 +108,16 @@ class Conductor:
             for timer in ticking:
                 timer.cancel()
 
+    async def _heed_stop(self, meter: Meter) -> None:
+        while not (self._run_dir / STOP).exists():
+            await asyncio.sleep(0.1)
+        self._writer.append("run.stopping", line="Asked to stop: letting running evaluations finish")
+        await meter.drain()
+        raise RunError("it was stopped by `adda stop`")
+
     async def _play(self, entry: Session) -> Ending:
         config = self._plan.study.config
-        backstop = config.budget and config.budget * config.runtime.run_backstop_multiple
-        # Just short of the watchdog's deadline, which leaves time to close the run properly.
-        deadline = asyncio.timeout(backstop and backstop - min(backstop / 10, 60))
+        deadline = asyncio.timeout(config.backstop and config.backstop - entry.host.elapsed)
         try:
             async with deadline:
                 try:
@@ -130,25 +134,32 @@ class Conductor:
         return ending
 
     def _end(self, ending: Ending) -> None:
-        for kind, data in list(loose_ends(self._writer.record)):
+        for kind, data in loose_ends(self._writer.record, self._run_dir):
             self._writer.append(kind, **data)
         self._writer.append("run.ended", status=ending.status, reason=ending.reason)
         self._writer.sync()
 
     def _fail(self, error: BaseException) -> None:
-        cause = _first(error)
+        cause, record = _first(error), self._writer.record
         if isinstance(cause, RunError | StudyError):
             reason = str(cause)
+        elif isinstance(cause, OSError) and cause.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            reason = f"the disk is full ({cause.strerror}). The record is intact."
         elif isinstance(cause, Exception):
             reason = f"a fault in adda or a plugin: {type(cause).__name__}: {cause} (see debug/run.log)"
-            with contextlib.suppress(OSError), (self.run_dir / "debug" / "run.log").open("a") as log:
+            with contextlib.suppress(OSError), (self._run_dir / "debug" / "run.log").open("a") as log:
                 traceback.print_exception(cause, file=log)
         else:
             reason = f"it was interrupted by {cause.args[0]}" if cause.args else "it was interrupted"
+        if record.outcome.status == "FAILED":
+            return
         try:
             self._end(Ending("FAILED", reason))
         except RunError:
-            self._writer.record.suppose("run.ended", status="FAILED", reason=reason)
+            leave_last_words(self._run_dir, reason)
+            for kind, data in loose_ends(record, self._run_dir):
+                record.suppose(kind, **data)
+            record.suppose("run.ended", status="FAILED", reason=reason)
 
     async def _keep_views(self) -> None:
         """Views cost more as the record grows, so they are rebuilt less often and never take over 5% of the time."""
@@ -166,15 +177,7 @@ class Conductor:
         record = self._writer.record
         if self._viewed < len(record.events):
             self._viewed = len(record.events)
-            for name, view in self._views.items():
-                write_view(self.run_dir / name, view(record))
-
-
-def write_view(path: Path, text: str) -> None:
-    try:
-        replace_file(path, text)
-    except OSError as error:
-        raise RunError(f"{path} could not be written: {error.strerror}. The record is intact.") from None
+            write_views(self._views, record, self._run_dir)
 
 
 def _first(error: BaseException) -> BaseException:

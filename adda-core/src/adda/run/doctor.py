@@ -1,31 +1,23 @@
 """What `adda doctor` finds out."""
 
 import time
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from adda.api.errors import Finding, StudyError
-from adda.meter.pool import Pool
+from adda.meter.pool import Job, Pool
 from adda.plan.audit import audit
 from adda.plan.plugins import load_plugins
 from adda.plan.resolve import Plan, resolve
-from adda.record.describe import values
+from adda.record.describe import plural, values
+from adda.run.examination import Examination
 from adda.run.loop import run_to_end
 from adda.run.preflight import preflight
 from adda.sandbox.sandbox import scratch_folder
 from adda.study.space import admit
 from adda.study.study import load_study
 from adda.tools.catalog import CORE_TOOLS
-
-
-@dataclass
-class Examination:
-    """`checked` says what was found in order, by subject. `plan` is what a run would obey."""
-
-    findings: list[Finding] = field(default_factory=list)
-    checked: dict[str, str] = field(default_factory=dict)
-    plan: dict[str, Any] | None = None
 
 
 def examine(study_dir: Path | None, overrides: dict[str, Any], evaluate: bool) -> Examination:
@@ -64,7 +56,13 @@ async def _examine_study(plan: Plan, found: Examination, evaluate: bool) -> None
         if ready.sandbox:
             passed = " passed its self-test" if plan.study.config.sandbox.enabled else ""
             found.checked["sandbox"] = ready.sandbox.mechanism + passed
-        if ready.pool:
+        if not plan.evaluator:
+            found.checked["evaluator"] = "none is given, so agents must write one, or report results on trust"
+        found.checked |= {f"prior {source}": plural(len(rows), "row") for source, rows in ready.prior.items()}
+        if ready.pool and (table := ready.pool.description.table):
+            spans = "; ".join(f"{name} is {variable}"[:200] for name, variable in table.space.items())
+            found.checked["evaluator"] = f"a table of {plural(len(table.designs), 'design')}: {spans}"
+        elif ready.pool and plan.evaluator:
             found.checked["evaluator"] = f"{plan.evaluator.name} loads, at revision {ready.pool.description.revision}"
             if evaluate:
                 await _try_sample(plan, ready.pool, found)
@@ -86,7 +84,7 @@ async def _try_sample(plan: Plan, pool: Pool, found: Examination) -> None:
     async with pool.worker() as worker:
         with scratch_folder() as scratch:
             began = time.monotonic()
-            result = await worker.evaluate(design, scratch / "sample", config.evaluator.timeout)
+            result = await worker.evaluate(Job("sample", design, scratch, scratch))
     if result["state"] == "ok":
         outputs = result["outputs"] | result.get("nonfinite", {})
         found.checked["sample"] = f"{values(design)} gave {values(outputs)} in {time.monotonic() - began:.3g} s"

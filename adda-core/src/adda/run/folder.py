@@ -1,4 +1,4 @@
-"""A run's folder: its name, its lock and the copy of its inputs."""
+"""A run's folder: its name, its lock, and the file that asks it to stop."""
 
 import fcntl
 import os
@@ -13,7 +13,8 @@ from adda.api.errors import Finding, StudyError
 from adda.record.chain import RECORD
 from adda.study.study import RUNS
 
-_LOCK = ".lock"
+LOCK, STOP = ".lock", ".stop"
+_LAST_WORDS = 400
 
 
 def new_run_dir(study_dir: Path) -> Path:
@@ -28,9 +29,18 @@ def new_run_dir(study_dir: Path) -> Path:
     except OSError as error:
         problem = f"{study_dir / RUNS} cannot be written: {error.strerror}."
         raise StudyError(Finding(problem, "Copy the study to a place where you can write.")) from None
-    for inner in ("inputs", "work", "evals", "debug/transcripts", "debug/code"):
-        (path / inner).mkdir(parents=True)
     return path
+
+
+def furnish(run_dir: Path) -> None:
+    """A copy of a run may have lost its empty folders."""
+    for inner in ("inputs", "work", "evals", "debug/transcripts", "debug/code"):
+        (run_dir / inner).mkdir(parents=True, exist_ok=True)
+
+
+def _has_begun(record: Path) -> bool:
+    with record.open("rb") as file:
+        return file.readline().endswith(b"\n")
 
 
 def find_run(path: str | Path) -> Path:
@@ -38,16 +48,26 @@ def find_run(path: str | Path) -> Path:
     folder = Path(path).expanduser().resolve()
     if (folder / RECORD).is_file():
         return folder
-    if records := [record for record in sorted(folder.glob(f"{RUNS}/*/{RECORD}")) if record.stat().st_size]:
+    if records := [record for record in sorted(folder.glob(f"{RUNS}/*/{RECORD}")) if _has_begun(record)]:
         return records[-1].parent
     fix = "Give a study that has been run, or one of the folders under its runs/."
     raise StudyError(Finding(f"{folder} {'holds no run' if folder.is_dir() else 'is not a folder'}.", fix))
 
 
+def still_running(run_dir: Path) -> Finding:
+    return Finding(f"{run_dir} is still running.", "Let it finish, or end it with `adda stop`.")
+
+
+def host_name(pid: int) -> str:
+    return f"{platform.node()} {pid}"
+
+
 @contextmanager
 def holding_lock(run_dir: Path) -> Iterator[None]:
     """The system lets go of it however the host ends."""
-    with (run_dir / _LOCK).open("a") as file:
+    with open(
+        run_dir / LOCK, "r+b", buffering=0, opener=lambda path, how: os.open(path, how | os.O_CREAT, 0o666)
+    ) as file:
         # A reader that asks whether the run is live holds the lock for an instant.
         for _ in range(20):
             try:
@@ -56,17 +76,50 @@ def holding_lock(run_dir: Path) -> Iterator[None]:
             except BlockingIOError:
                 time.sleep(0.05)
         else:
-            raise StudyError(Finding(f"{run_dir} is still running.", "Let it finish, or end it with `adda stop`."))
-        file.truncate(0)
-        print(platform.node(), os.getpid(), file=file, flush=True)
+            raise StudyError(still_running(run_dir))
+        (run_dir / STOP).unlink(missing_ok=True)
+        file.write(f"{host_name(os.getpid())}\n".encode().ljust(_LAST_WORDS + 100))
         yield
 
 
 def host_is_gone(run_dir: Path) -> bool:
-    """False for a bare copy of a record, which says nothing of its host."""
     try:
-        with (run_dir / _LOCK).open() as file:
+        with (run_dir / LOCK).open() as file:
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except OSError:
+    except BlockingIOError:
         return False
+    except FileNotFoundError:
+        pass
     return True
+
+
+def leave_last_words(run_dir: Path, reason: str) -> None:
+    """Over the lock file's own bytes, which needs no room on a disk that is too full for the record."""
+    with suppress(OSError), (run_dir / LOCK).open("r+b") as file:
+        file.readline()
+        file.write(reason.encode(errors="replace")[:_LAST_WORDS])
+
+
+def read_lock(run_dir: Path) -> tuple[str, str]:
+    """The machine and process id of the run's latest host, and why it ended if the record could not say."""
+    with suppress(OSError):
+        host, _, words = (run_dir / LOCK).read_text(errors="replace").partition("\n")
+        return host, words.strip()
+    return "", ""
+
+
+def study_of(run_dir: Path) -> Path | None:
+    """None for a run that was moved out of its study."""
+    return run_dir.parent.parent if run_dir.parent.name == RUNS else None
+
+
+def request_stop(run_dir: Path) -> bool:
+    """By a file, so that it also reaches a host on another machine. True if the host ends within a few seconds."""
+    try:
+        (run_dir / STOP).touch()
+    except OSError as error:
+        raise StudyError(Finding(f"{run_dir} cannot be written: {error.strerror}.", "Ask its owner.")) from None
+    deadline = time.monotonic() + 3
+    while not host_is_gone(run_dir) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    return host_is_gone(run_dir)

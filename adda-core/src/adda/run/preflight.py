@@ -1,48 +1,55 @@
 """Everything that is checked before a run spends anything. `doctor` and `run` share it."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Collection, Iterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from adda.api.errors import Finding, RunError, StudyError, suggest
-from adda.meter.pool import Pool
+from adda.meter.pool import Pool, name_of_loader
 from adda.plan.resolve import Plan
+from adda.run.prior import Rows, read_prior
 from adda.sandbox.policy import study_policy
 from adda.sandbox.sandbox import Sandbox
 from adda.sandbox.selftest import choose_sandbox
+from adda.study.study import Study
 
 
 @dataclass
 class Preflight:
-    """`pool` has a worker that loaded the evaluator, and `sandbox` passed its self-test; else they are None."""
+    """`pool` has loaded the user's evaluator, and `sandbox` passed its self-test; else they are None."""
 
     findings: list[Finding]
     pool: Pool | None = None
     sandbox: Sandbox | None = None
+    prior: dict[str, Rows] = field(default_factory=dict)
 
 
 @asynccontextmanager
-async def preflight(plan: Plan) -> AsyncIterator[Preflight]:
-    study, ready = plan.study, Preflight([])
+async def preflight(plan: Plan, known_prior: Collection[str] = ()) -> AsyncIterator[Preflight]:
+    study, evaluator, ready, pool = plan.study, plan.evaluator, Preflight([]), None
     try:
-        pool = Pool(study, plan.evaluator, plan.evaluator_config)
+        if evaluator:
+            pool = Pool(study, name_of_loader(evaluator.load), lambda: evaluator.describe(study, plan.evaluator_config))
+        else:
+            ready.prior = read_prior(study, (), (), known_prior)
     except StudyError as error:
         ready.findings += error.findings
-        pool = None
 
     async def load_evaluator(pool: Pool) -> None:
         try:
-            async with pool.worker():
-                pass
+            await pool.warm_up()
         except RunError as error:
             fix = "Fix the evaluator, or install what it imports; `evaluator.python` names another environment."
             raise StudyError(Finding(str(error), fix)) from None
         if misfits := list(_misfits(plan, pool)):
             raise StudyError(*misfits)
         ready.pool = pool
+        ready.prior = read_prior(study, pool.parameters.required, pool.description.outputs, known_prior)
 
     async def confine() -> None:
+        if missing := list(_missing_paths(study)):
+            raise StudyError(*missing)
         ready.sandbox = await choose_sandbox(study, study_policy(study, pool.description.hide if pool else ()))
 
     async def check_backends() -> None:
@@ -83,8 +90,12 @@ def _misfits(plan: Plan, pool: Pool) -> Iterator[Finding]:
     if config.design_space and (misfit := pool.parameters.misfit(config.design_space)):
         fix = "Give the evaluator one argument for each variable, with the same name."
         yield Finding(f"config.yaml: design_space does not fit: {misfit}", fix)
+
+
+def _missing_paths(study: Study) -> Iterator[Finding]:
+    config = study.config
     for key, written in (("sandbox.read", config.sandbox.read), ("sandbox.hide", config.sandbox.hide)):
         for path in written:
-            if not plan.study.path(path).exists():
-                problem = f"config.yaml: {key} lists {path}, but there is no {plan.study.path(path)}."
+            if not study.path(path).exists():
+                problem = f"config.yaml: {key} lists {path}, but there is no {study.path(path)}."
                 yield Finding(problem, "Give a file or folder, relative to the study or absolute.")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,7 +12,7 @@ from adda.record.chain import FORMAT, RECORD, read_chain
 from adda.record.evaluations import Result
 from adda.record.record import Record
 from adda.record.views import table
-from adda.run.folder import find_run, host_is_gone
+from adda.run.folder import find_run, host_is_gone, read_lock
 
 if TYPE_CHECKING:
     import pandas
@@ -50,6 +49,14 @@ class Run:
         header, rows = table(self.record)
         return pandas.DataFrame(rows, columns=header)
 
+    def prior(self) -> pandas.DataFrame:
+        """The rows from earlier tables and runs, with their `_source`. They are no evidence."""
+        import pandas
+
+        return pandas.DataFrame(
+            {"_source": row.source, **row.inputs, **row.outputs} for row in self.record.evaluations.prior
+        )
+
     def __repr__(self) -> str:
         return f"Run(status={self.status!r}, headline={self.headline!r}, run_dir={str(self.run_dir)!r})"
 
@@ -59,22 +66,42 @@ def load_run(path: str | Path | None = None) -> Run:
     run_dir = find_run(os.environ.get("ADDA_RUN_DIR", ".") if path is None else path)
     # Asked before reading: a host that ends in between has then written its own last events.
     gone = host_is_gone(run_dir)
-    record = Record(event for event, _ in read_chain(run_dir / RECORD))
+    record = read_record(run_dir)
+    if gone and record.outcome.status == "RUNNING":
+        for kind, data in loose_ends(record, run_dir):
+            record.suppose(kind, **data)
+        record.suppose("run.ended", status="FAILED", reason=cause_of_death(run_dir))
+    return Run(run_dir, record)
+
+
+def read_record(run_dir: Path) -> Record:
+    """Just what the file holds."""
+    record = Record()
+    for event, record.head in read_chain(run_dir / RECORD):
+        record.events.append(event)
     if not record.events:
         raise StudyError(Finding(f"{run_dir / RECORD} is empty: the run never began.", "Run the study again."))
     if (found := record.events[0].data["format"]) != FORMAT:
         raise StudyError(Finding(f"{run_dir} has format {found}, and this adda reads {FORMAT}.", "Upgrade adda."))
-    if gone and record.outcome.status == "RUNNING":
-        for kind, data in list(loose_ends(record)):
-            record.suppose(kind, **data)
-        record.suppose("run.ended", status="FAILED", reason="adda was killed before it could close the run")
-    return Run(run_dir, record)
+    return record
 
 
-def loose_ends(record: Record) -> Iterator[tuple[str, dict[str, Any]]]:
-    """The events that close whatever a host left open."""
-    for row in record.evaluations.rows:
-        if row.state == "running":
-            yield "evaluation.ended", {"id": row.id, "state": "interrupted", "reason": "the run ended"}
+def cause_of_death(run_dir: Path) -> str:
+    return read_lock(run_dir)[1] or "adda was killed before it could close the run"
+
+
+def loose_ends(record: Record, run_dir: Path, patience: float = 0) -> list[tuple[str, dict[str, Any]]]:
+    """The events that close whatever a host left open. A result that a worker saved is adopted."""
+    ends: list[tuple[str, dict[str, Any]]] = []
+    if record.evaluations.states["running"]:
+        from adda.meter.results import EVALS, saved_results
+
+        running = [row for row in record.evaluations.rows if row.state == "running"]
+        saved, lost = (
+            saved_results(run_dir / EVALS, running, patience),
+            {"state": "interrupted", "reason": "the run ended"},
+        )
+        ends += [("evaluation.ended", {"id": row.id, **saved.get(row.id, lost)}) for row in running]
     for delegation in record.delegations.running():
-        yield "delegation.ended", {"id": delegation.id, "state": "cancelled", "summary": ""}
+        ends.append(("delegation.ended", {"id": delegation.id, "state": "cancelled", "summary": ""}))
+    return ends

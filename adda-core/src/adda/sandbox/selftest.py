@@ -53,14 +53,14 @@ async def choose_sandbox(study: Study, policy: Policy) -> Sandbox:
 
 
 async def _self_test(study: Study, sandbox: Sandbox) -> str | None:
-    policy = sandbox.policy
+    policy, brief = sandbox.policy, study.dir / BRIEF
     with scratch_folder() as outside, socket.create_server(("127.0.0.1", 0)) as listener:
         for name in ("secret", "record"):
             (outside / name).write_text(name)
         hidden = [path for path, access in policy.changes() if access == "none" and path.is_file()]
         trials = [
             ("write its own folder", "ab", "probe", True),
-            ("read the brief", "rb", str(study.dir / BRIEF), policy.access(study.dir / BRIEF) != "none"),
+            ("read the brief", "rb", str(brief), policy.access(brief) != "none" and brief.exists()),
             ("read the record", "rb", str(outside / "record"), True),
             ("write the record", "ab", str(outside / "record"), False),
             ("read files outside the study", "rb", str(outside / "secret"), False),

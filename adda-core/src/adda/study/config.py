@@ -46,6 +46,11 @@ class EvaluatorConfig(Extensible):
         None, description="The design that `adda doctor` tries; by default the middle of the space."
     )
 
+    @property
+    def kinds(self) -> list[str]:
+        """The kinds of evaluator that this block names. With none, agents write the evaluator or report for it."""
+        return [name for name, value in self.extra.items() if value is not None]
+
 
 class SandboxConfig(Model):
     enabled: bool = Field(True, description="Confine the code that agents write.")
@@ -83,6 +88,7 @@ class Config(Extensible):
     eval_limit: int | None = Field(
         None, ge=0, description="Hard limit on evaluations; by default `run_backstop_multiple` times `eval_budget`."
     )
+    prior: Texts = Field((), description="Earlier tables or runs. They are free and seed Search, but are no evidence.")
     design_space: Space | None = Field(None, description="The inputs. A design outside it is refused, and is free.")
     objective: Objective | None = Field(None, description="What best and feasible mean. Nothing is inferred.")
     funnel: Texts = Field((), description="0/1 outputs that a design passes in turn.")
@@ -99,3 +105,9 @@ class Config(Extensible):
         if self.eval_limit is None and self.eval_budget is not None:
             return math.floor(self.eval_budget * self.runtime.run_backstop_multiple)
         return self.eval_limit
+
+    @property
+    def backstop(self) -> float | None:
+        """Seconds after which the run is closed: just short of the watchdog's deadline, to leave time to do so."""
+        deadline = self.budget and self.budget * self.runtime.run_backstop_multiple
+        return deadline and deadline - min(deadline / 10, 60)

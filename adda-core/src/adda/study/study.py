@@ -1,8 +1,9 @@
 """Reads a study's folder."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -62,6 +63,16 @@ def load_study(folder: str | Path, overrides: Mapping[str, Any] | None = None) -
     for key, value in (overrides or {}).items():
         data = _with(data, key.split("."), value)
     return Study(path, brief, read_config(Config, _without_blanks(data)))
+
+
+def as_written(folder: Path, keys: Iterable[str]) -> dict[str, Any]:
+    """What config.yaml itself gives for these dotted keys."""
+    data = _read_config(folder / CONFIG)
+    return {key: reduce(_under, key.split("."), data) for key in keys}
+
+
+def _under(data: Any, key: str) -> Any:
+    return data.get(key) if isinstance(data, dict) else None
 
 
 def _read_bytes(path: Path, limit: int) -> bytes:

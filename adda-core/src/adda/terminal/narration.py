@@ -18,6 +18,8 @@ class Activity:
             self.sessions[data["name"]] = data["agent"], "starting"
         elif event.kind == "tool" and data["session"] in self.sessions:
             self.sessions[data["session"]] = self.sessions[data["session"]][0], data["name"]
+        elif event.kind == "run.ended":
+            self.sessions.clear()
         elif event.kind == "session.ended":
             self.sessions.pop(data["name"], None)
 
@@ -29,6 +31,13 @@ def narrate(record: Record, event: Event) -> str | None:
         case "run.started":
             players = ", ".join(dict.fromkeys(data["players"].values()))
             line = f"{data['study']}: graph {data['graph']}, played by {players}, sandbox {data['sandbox']}"
+        case "run.resumed":
+            changed = f"; changed: {', '.join(data['changed'])}" if data["changed"] else ""
+            line = f"{data['study']}: resumed{changed}"
+        case "prior":
+            line = f"Prior: {plural(len(data['rows']), 'row')} from {data['source']}"
+        case "store" if data.get("loader"):
+            line = f"An agent's evaluator is registered as {data['name']}, revision {data['revision']}"
         case "delegation.started":
             line = f"{data['id']} {data['source']} -> {data['target']}: {data['intent']}"
         case "delegation.ended":

@@ -39,6 +39,7 @@ class Progress:
     @contextlib.contextmanager
     def showing(self, record: Record, run_dir: Path) -> Iterator[None]:
         self._record, self._log = record, run_dir / "debug" / "run.log"
+        self._seen = max(event.seq - 1 for event in record.events if event.kind in ("run.started", "run.resumed"))
         try:
             with self._live if self._terminal.is_interactive else contextlib.nullcontext():
                 yield
@@ -82,14 +83,14 @@ class Progress:
             self._counted, self._counted_at = ended, time.monotonic()
             lines.append((time.time(), f"Evaluations {describe_spending(record)}; best {self._best()}"))
         for moment, line in lines:
-            stamp = f"{clock(moment - record.outcome.began)} "
+            stamp = f"{clock(record.outcome.elapsed(moment))} "
             self._terminal.print(Text.assemble((stamp, "dim"), line))
             with contextlib.suppress(OSError), self._log.open("a", encoding="utf-8") as log:
                 print(stamp + line, file=log)
 
     def _best(self) -> str:
         evaluations = self._record.evaluations
-        if evaluations.objective and (best := evaluations.best()):
+        if evaluations.objective and (best := evaluations.leader()):
             return one_line(f"{evaluations.objective.column} = {number(best.value)} ({best.id})")
         return "none feasible yet" if evaluations.objective else "not ranked: no objective is declared"
 
@@ -109,7 +110,7 @@ class Progress:
         grid.add_row("Working", self._spinner)
         grid.add_row("Evaluations", spent)
         grid.add_row("Best", Text(self._best(), "bold"))
-        grid.add_row("Time", clock(time.time() - record.outcome.began) + allowed)
+        grid.add_row("Time", clock(record.outcome.elapsed(time.time())) + allowed)
         grid.add_row("Model", describe_usage(record))
         return grid
 

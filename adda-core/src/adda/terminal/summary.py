@@ -1,12 +1,13 @@
 """The closing summary, which `adda status` prints too."""
 
 import os
+import shlex
 from pathlib import Path
 
 from rich.table import Table
 from rich.text import Text
 
-from adda.record.describe import describe_repeats, describe_result, describe_spending, number, values
+from adda.record.describe import describe_repeats, describe_result, describe_spending, describe_store, number, values
 from adda.record.record import Record
 from adda.record.views import ranges
 from adda.study.duration import clock
@@ -26,7 +27,7 @@ def describe_usage(record: Record) -> str:
 
 
 def print_rows(terminal: Terminal, rows: list[tuple[str, str]]) -> None:
-    width = max(len(label) for label, _ in rows)
+    width = max((len(label) for label, _ in rows), default=0)
     if not terminal.is_terminal:
         terminal.print("\n".join(f"  {label:{width}}  {printable(text)}" for label, text in rows))
         return
@@ -49,18 +50,25 @@ def print_summary(terminal: Terminal, record: Record, run_dir: Path) -> None:
         answer = f"{objective.column} = {number(headline.value)}" if objective else values(headline.outputs)
         rows.append(("Headline", f"{answer} ({headline.id}, {headline.evidence}, {describe_repeats(headline)})"))
         rows.append(("Design", values(headline.inputs)))
-        if (best := record.evaluations.best()) and best.value != headline.value:
+        if (best := record.evaluations.leader()) and best.value != headline.value:
             rows.append(("Best", describe_result(best)))
     else:
         rows.append(("Headline", "none: no feasible design" if objective else "none: no objective is declared"))
         spans = {} if objective else ranges(record)
         rows += [("Range", f"{n} from {number(s['min'])} to {number(s['max'])}") for n, s in spans.items()]
+    stores = record.evaluations.stores.values()
+    rows += [("Store", describe_store(record.evaluations, store)) for store in stores if not store.is_users]
     rows.append(("Evaluations", describe_spending(record)))
-    rows.append(("Time", clock(outcome.latest - outcome.began)))
+    rows.append(("Time", clock(outcome.elapsed())))
     rows.append(("Model", describe_usage(record)))
     rows += [(label, short(run_dir / path)) for label, path in outcome.files.items()]
     rows += [("Deliverable", short(run_dir / "deliverables" / name)) for name in outcome.deliverables]
     print_rows(terminal, [*rows, ("Run", short(run_dir))])
+    if outcome.status == "FAILED":
+        budget, used = outcome.start["budget"], outcome.elapsed()
+        more = f" --budget {clock(used + budget)}" if budget and used >= budget else ""
+        command = f"adda run {shlex.quote(short(run_dir))} --resume{more}"
+        terminal.print(f"To resume it, with nothing paid for twice:\n  {printable(command)}", soft_wrap=True)
 
 
 def short(path: Path) -> str:

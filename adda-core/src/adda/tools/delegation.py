@@ -7,6 +7,7 @@ from adda.agents.context import Context
 from adda.agents.session import Session
 from adda.api.declarations import tool
 from adda.api.errors import AgentStuck, Hold, Refusal, suggest
+from adda.meter.stores import check_namespace
 from adda.plan.arguments import Text
 from adda.record.delegations import Delegation
 from adda.record.describe import describe_record, describe_rows, plural
@@ -22,6 +23,7 @@ async def Delegate(
     ctx: Context,
     target: str,
     intent: Annotated[Text, "What to do and why, with how many evaluations it may use."],
+    namespace: Annotated[str | None, "Send its evaluations to another evaluator than the default one."] = None,
     wait: Annotated[bool, "false runs it in the background."] = True,
 ) -> str:
     """Hand one bounded task to another agent, and get its report."""
@@ -33,6 +35,8 @@ async def Delegate(
     name = f"D{len(delegations) + 1:03}"
     added = session.host.plan.team.members[ctx.seat.agent].tools["Delegate"].added_in(ctx.args)
     origin = {"parent": ctx.delegation_id, "source": ctx.seat.agent}
+    inherited = ctx.delegation.namespace if ctx.delegation else None
+    origin["namespace"] = check_namespace(namespace) if namespace else inherited
     session.host.writer.append("delegation.started", id=name, **origin, target=target, intent=intent, args=added)
     task = f"You are {target}. This is delegation {name}, from {ctx.seat.agent}:\n{intent}"
     child = session.spawn(target, name, task, ctx.record.delegations[name])
@@ -57,7 +61,8 @@ async def Wait(
 @tool
 async def Cancel(ctx: Context, delegation_id: str) -> str:
     """Stop a running delegation of yours, with its code. Evaluations that it finished stay on the record."""
-    ctx.session.children[name := _own(ctx, delegation_id)].cancel()
+    if task := ctx.session.children.get(name := _own(ctx, delegation_id)):
+        task.cancel()
     return await _report_of(ctx, name, None)
 
 
@@ -98,7 +103,10 @@ async def _work(parent: Session, child: Session) -> None:
         raise
     finally:
         parent.host.writer.append("delegation.ended", id=child.name, state=state, summary=summary)
-        parent.notes += [_ended(child.name), *(f"In {child.name}: {text}" for text in child.notes)]
+        parent.notes += [
+            _ended(child.name),
+            *(f"In {child.name}: {text}" for text in dict.fromkeys(child.for_parent + child.notes)),
+        ]
 
 
 def _ended(name: str) -> str:
@@ -110,13 +118,16 @@ def _depth(ctx: Context, delegation: Delegation | None) -> int:
 
 
 def _own(ctx: Context, name: str) -> str:
-    if name not in ctx.session.children:
+    earlier = ctx.record.delegations.get(name)
+    ended_before_resume = earlier and earlier.state != "running" and earlier.source == ctx.seat.agent
+    if name not in ctx.session.children and not ended_before_resume:
         raise Refusal(f'You started no delegation "{name}". {suggest(name, ctx.session.children)}')
     return name
 
 
 async def _report_of(ctx: Context, name: str, timeout: float | None) -> str:
-    await asyncio.wait([ctx.session.children[name]], timeout=timeout)
+    if task := ctx.session.children.get(name):
+        await asyncio.wait([task], timeout=timeout)
     delegation, rows = ctx.record.delegations[name], ctx.record.evaluations.by_delegation[name]
     ctx.session.notes[:] = [text for text in ctx.session.notes if text != _ended(name)]
     made = plural(len(rows)) + (f" ({sum(row.state == 'ok' for row in rows)} ok)" if rows else "")

@@ -25,7 +25,7 @@ async def Evaluate(
     """Score designs with the real evaluator. Each costs one evaluation and goes on the record."""
     batch = await ctx.evaluate(designs, replicate=replicate)
     if batch.stopped:
-        ctx.session.notes.append(f"Only {len(batch.evaluated)} of {len(designs)} were evaluated. {batch.stopped}")
+        ctx.warn(f"Only {len(batch.evaluated)} of {len(designs)} were evaluated. {batch.stopped}")
     return f"{describe_record(ctx.record)}\n{describe_rows(ctx.record, batch.evaluated, _SHOWN)}"
 
 
@@ -34,6 +34,7 @@ def Query(
     ctx: Context,
     ids: list[str] | None = None,
     delegation: str | None = None,
+    namespace: str | None = None,
     state: Literal["ok", "failed", "timeout", "interrupted", "infrastructure"] | None = None,
     feasible: bool | None = None,
     where: Annotated[Where | None, 'Such as {"x": {"min": 0, "max": 1}, "kind": "a"}.'] = None,
@@ -55,6 +56,7 @@ def Query(
         row
         for row in ([evaluations.by_id[name] for name in ids] if ids else evaluations.rows)
         if (not delegation or row.delegation == delegation)
+        and namespace in (None, row.store)
         and state in (None, row.state)
         and (not where or row.matches(where))
         and (feasible is None or feasible == (evaluations.why_not_counted(row.id) is None))

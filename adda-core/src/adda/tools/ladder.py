@@ -13,6 +13,8 @@ from adda.api.declarations import tool
 from adda.api.errors import Hold, Refusal
 from adda.plan.arguments import Text
 from adda.record.describe import describe_result, describe_spending
+from adda.record.evaluations import SELF_REPORTED
+from adda.record.record import Record
 from adda.tools.delegation import FRICTION, LEAST_SURE, hold_while_delegations_run, record_interview
 from adda.tools.deliverables import collect_deliverables
 from adda.tools.review import closing_review
@@ -47,7 +49,8 @@ async def Done(
         rung = "request"
         _check_headline(ctx, headline or None)
         files = collect_deliverables(ctx, deliverables or [])
-        writer.append("close.requested", summary=summary, headline=headline or None, deliverables=files)
+        added = team.members[ctx.seat.agent].tools["Done"].added_in(ctx.args)
+        writer.append("close.requested", summary=summary, headline=headline or None, deliverables=files, args=added)
         rung = "Done gates"
         await pass_gates(team.gates_on("Done"), ctx)
         rung = _TWO_SHOT
@@ -79,7 +82,7 @@ def _interview(ctx: Context, least_sure: str | None, friction: str | None) -> No
 
 
 def _check_headline(ctx: Context, headline: str | None) -> None:
-    if headline and (why := ctx.record.evaluations.why_not_counted(headline)):
+    if headline and (why := ctx.record.evaluations.why_not_headline(headline)):
         raise Refusal(
             f"{headline} cannot be the headline: {why}. Give the id of a design that counts, such as Query lists, "
             "or leave headline out."
@@ -90,7 +93,7 @@ def _warn_once(ctx: Context) -> None:
     if _TWO_SHOT in ctx.record.outcome.declined:
         return
     evaluations, team = ctx.record.evaluations, ctx.session.host.plan.team
-    headline, best = ctx.record.headline, evaluations.best()
+    headline, best = ctx.record.headline, evaluations.leader()
     if headline:
         points = [f"The headline will be {describe_result(headline)}"]
         if best and best.value != headline.value:
@@ -108,10 +111,23 @@ def _warn_once(ctx: Context) -> None:
     raise Hold(f"Not closed yet: closing takes two calls. Check these, then call Done again:{listed}")
 
 
+def why_unreviewable(record: Record) -> str | None:
+    """What no reviewer's PASS can make up for."""
+    evaluations = record.evaluations
+    measured = [row for row in evaluations.admissible(evaluations.rows) if row.revision != SELF_REPORTED]
+    if any(row.state == "ok" for row in measured):
+        return None
+    if any(row.revision == SELF_REPORTED for row in evaluations.rows):
+        return "the result rests on self-reported rows, which nothing measured"
+    # An evaluator that was replaced after it failed, and never tried again, has still only failed.
+    tried = measured or ([] if evaluations.states["ok"] else evaluations.rows)
+    return f"every evaluation failed; the last: {tried[-1].reason}" if tried else None
+
+
 async def _review(ctx: Context) -> Ending:
-    reviewer, evaluations = ctx.session.host.plan.team.graph.reviewer, ctx.record.evaluations
-    if evaluations.rows and not evaluations.states["ok"]:
-        return Ending("UNGATED", f"every evaluation failed; the last: {evaluations.rows[-1].reason}")
+    reviewer = ctx.session.host.plan.team.graph.reviewer
+    if reason := why_unreviewable(ctx.record):
+        return Ending("UNGATED", reason)
     if reviewer is None:
         return Ending("UNGATED", "the graph has no reviewer")
     review = await closing_review(ctx, reviewer)

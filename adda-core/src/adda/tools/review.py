@@ -8,6 +8,7 @@ from adda.agents.context import Context
 from adda.agents.text import tagged
 from adda.api.declarations import tool
 from adda.api.errors import AgentStuck, Refusal
+from adda.meter.snapshots import SNAPSHOTS
 from adda.record.describe import describe_result
 from adda.record.outcome import Review
 from adda.tools.delegation import FRICTION, LEAST_SURE, hold_while_delegations_run, record_interview
@@ -37,7 +38,7 @@ def Verdict(
 
 
 async def closing_review(ctx: Context, reviewer: str) -> Review:
-    task, name = _task(ctx), f"review-{len(ctx.record.outcome.reviews) + 1}"
+    task, name = _task(ctx), ctx.session.host.numbered("review")
     session = ctx.session.spawn(reviewer, name, task)
     theirs = Context(session)
     shown = briefing(theirs, task)
@@ -64,6 +65,12 @@ def _task(ctx: Context) -> str:
         tagged("summary", outcome.summary or ""),
         *describe_deliverables(ctx),
     ]
+    for store in ctx.record.evaluations.trusted:
+        if store.loader:
+            parts.append(
+                f'An agent wrote the evaluator of "{store.name}". Read it in {SNAPSHOTS}/{store.revision}/, and check '
+                "that it computes what the problem statement describes."
+            )
     if outcome.reviews:
         parts.append("The last review found:" + "".join(f"\n- {found}" for found in outcome.reviews[-1].findings))
     return "\n".join(parts)

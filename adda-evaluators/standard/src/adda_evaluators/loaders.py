@@ -37,3 +37,7 @@ def load_function(settings: dict[str, Any]) -> Callable[..., object]:
         raise TypeError(f"{settings['function']} in {path.name} is not a plain function")
     function: Callable[..., object] = found
     return function
+
+
+def load_from_snapshot(settings: dict[str, Any]) -> Callable[..., object]:
+    return load_function({**settings, "path": Path(settings["folder"], settings["path"]), "study": settings["folder"]})

@@ -30,5 +30,7 @@ def default_graph() -> Graph:
             "science_monitor",
             "pipeline_deliverable",
             "search",
+            "agent_evaluators",
+            "honor_system",
         ),
     )

@@ -30,7 +30,7 @@ class Hypothesis:
         """What its check is computed over, cited or not."""
         evaluations = record.evaluations
         made = (row for each in self.delegations(record) for row in evaluations.by_delegation[each.id])
-        return [row for row in made if row.state == "ok" and evaluations.is_current(row)]
+        return [row for row in evaluations.admissible(made) if row.state == "ok"]
 
     def reading(self, record: Record) -> Reading | None:
         return self.check.read(self.rows(record), record.evaluations) if self.check else None

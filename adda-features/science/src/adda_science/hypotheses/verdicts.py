@@ -42,5 +42,6 @@ def _attacked(delegation: Delegation, hypothesis: Hypothesis, record: Record) ->
 
 
 def _did_work(delegation: Delegation, record: Record) -> bool:
-    rows = record.evaluations.by_delegation[delegation.id]
+    evaluations = record.evaluations
+    rows = filter(evaluations.is_current, evaluations.by_delegation[delegation.id])
     return delegation.code_runs > 0 or any(row.state in ("ok", "failed", "timeout") for row in rows)

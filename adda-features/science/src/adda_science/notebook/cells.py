@@ -18,6 +18,7 @@ class Draft:
     def __init__(self) -> None:
         self.cells: dict[str, Cell] = {}
         self.execution: dict[str, Any] | None = None
+        self.published: list[dict[str, Any]] = []
 
     def apply(self, event: Event) -> None:
         if event.kind == "notebook.cell" and event.data["source"]:
@@ -26,3 +27,5 @@ class Draft:
             del self.cells[event.data["name"]]
         elif event.kind == "notebook.executed":
             self.execution = event.data
+        elif event.kind == "notebook.published":
+            self.published.append(event.data)

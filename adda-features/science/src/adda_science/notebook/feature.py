@@ -71,6 +71,12 @@ async def _publish(ctx: Context) -> None:
     await publish(ctx)
 
 
+async def _verify(ctx: Context) -> str | None:
+    from adda_science.notebook.publish import verify
+
+    return await verify(ctx)
+
+
 def _briefing(ctx: Context) -> str | None:
     cells = ctx.record.fold(Draft).cells.values()
     if ctx.seat.position == "entry" and cells:
@@ -93,6 +99,10 @@ PIPELINE_DELIVERABLE = Feature(
     "pipeline_deliverable",
     tools=(WriteCell, ShowNotebook, RunNotebook),
     sections=(Section("notebook", prompt("notebook"), to=["entry"]),),
-    gates=(Gate("notebook reproduction", "close", _reproduces, replay=True), Gate("notebook", "end", _publish, "note")),
+    gates=(
+        Gate("notebook reproduction", "close", _reproduces),
+        Gate("notebook publication", "end", _publish, "note"),
+        Gate("notebook", "verify", _verify),
+    ),
     briefing=_briefing,
 )

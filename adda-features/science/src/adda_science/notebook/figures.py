@@ -46,7 +46,8 @@ def plot_convergence(run: Run) -> None:
     evaluations = run.record.evaluations
     objective = evaluations.objective
     table = run.evaluations()
-    outputs = dict.fromkeys(name for store in evaluations.stores.values() for name in store.outputs)
+    table = table[table["_id"].isin([row.id for row in evaluations.admissible(evaluations.rows)])].infer_objects()
+    outputs = dict.fromkeys(name for store in evaluations.trusted for name in store.outputs)
     names = [objective.column] if objective else [name for name in outputs if table[name].dtype.kind in "if"]
     if not (names := names[:_MOST_PANELS]):
         return
@@ -69,7 +70,8 @@ def _best_so_far(axes: Axes, run: Run, objective: Objective) -> None:
     unit = objective.unit_label
     scale = unit.divide_by if unit else 1.0
     count = np.arange(1, len(trace) + 1)
-    value = np.array([row.outputs.get(objective.column, math.nan) for row, _ in trace], dtype=float) / scale
+    found = (row.outputs.get(objective.column) for row, _ in trace)
+    value = np.array([each if isinstance(each, int | float) else math.nan for each in found]) / scale
     best = np.array([best for _, best in trace], dtype=float) / scale
     counts = np.array([not evaluations.why_not_counted(row.id) for row, _ in trace])
     failed = ~np.isfinite(value)

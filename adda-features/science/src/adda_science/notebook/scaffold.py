@@ -9,7 +9,7 @@ import statistics
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from adda import Bound, Record, Result, Variable, describe_repeats, describe_spending, number
+from adda import Bound, Record, Result, Variable, describe_repeats, describe_spending, describe_store, number, plural
 from adda_science.hypotheses.ledger import Ledger, anchors, is_attack
 from adda_science.markup import literal, prose, table
 from adda_science.notebook.cells import Cell, Draft
@@ -38,7 +38,7 @@ def build_cells(record: Record, run_name: str) -> list[Cell]:
         Cell("answer", "markdown", "\n\n".join(_answer(record)), True),
         Cell("result", "code", _RESULT.format(folder=f"runs/{run_name}", claim=claim), True),
     ]
-    if record.evaluations.states["ok"]:
+    if any(row.state == "ok" for row in record.evaluations.admissible(record.evaluations.rows)):
         cells.append(Cell("convergence", "markdown", "## Convergence", True))
         cells.append(Cell("plot", "code", "plot_convergence(run)", True))
     if record.fold(Ledger):
@@ -57,7 +57,7 @@ def _answer(record: Record) -> Iterator[str]:
     title = re.match(r"#+ +(.+)", outcome.start["brief"])
     yield f"# {literal(title[1] if title else outcome.start['study'])}"
     if headline and objective:
-        best = record.evaluations.best()
+        best = record.evaluations.leader()
         label = "Best design found" if best and best.value == headline.value else "Chosen design"
         where = f"{headline.id}, {describe_repeats(headline)}"
         yield f"**{label}: {literal(objective.column)} = {number(headline.value)}** ({where})."
@@ -72,7 +72,11 @@ def _answer(record: Record) -> Iterator[str]:
         draft = "" if outcome.status == "GATED" else " **The result is unaudited: treat it as a draft.**"
         status = f"**{outcome.status}**: {literal(outcome.reason).rstrip('.')}.{by}{draft}"
         yield " ".join([f"> {status}", *map(literal, outcome.caveats)])
-    yield from map(literal, re.split(r"\n\s*\n|\n(?=\s*[-*] )", outcome.summary or ""))
+    if headline and not record.evaluations.stores[headline.store].is_users:
+        yield f"This result is **{literal(headline.evidence)}**: no evaluator of the user's produced it."
+    if outcome.summary:
+        first, *rest = map(literal, re.split(r"\n\s*\n|\n(?=\s*[-*] )", outcome.summary))
+        yield from (f"*The {literal(outcome.start['entry'])}'s summary:* {first}", *rest)
     if headline:
         yield from _design_tables(record, headline)
 
@@ -101,8 +105,8 @@ def _design_tables(record: Record, headline: Result) -> Iterator[str]:
 
 def _binds(record: Record, name: str, bound: Bound, headline: Result) -> bool:
     """Within 0.1% of the limit or, for a limit of zero, of the output's usual size."""
-    seen = (row.outputs.get(name, math.nan) for row in record.evaluations.rows[:50])
-    usual = statistics.median([abs(float(value)) for value in seen if math.isfinite(float(value))] or [0])
+    seen = (row.outputs.get(name) for row in record.evaluations.rows[:50])
+    usual = statistics.median([abs(v) for v in seen if isinstance(v, int | float) and math.isfinite(v)] or [0])
     ends = [end for end in (bound.min, bound.max) if end is not None]
     return any(abs(float(headline.outputs[name]) - end) <= (abs(end) or usual) / 1000 for end in ends)
 
@@ -126,11 +130,13 @@ def _work(record: Record, run_name: str) -> Iterator[str]:
     evaluations, start = record.evaluations, record.outcome.start
     yield "## Method"
     began = datetime.fromtimestamp(record.outcome.began, UTC)
-    stores = ", ".join(f"{store.evidence}, revision {literal(store.revision)}" for store in evaluations.stores.values())
+    stores = "".join(f" Store {literal(describe_store(evaluations, store))}." for store in evaluations.stores.values())
     players = ", ".join(map(literal, dict.fromkeys(start["players"].values())))
     yield (
         f"Run `{run_name}` began on {began:%Y-%m-%d}, with seed {start['seed']}, and was played by {players}. "
-        f"Evaluations: {describe_spending(record)}; {stores}."
+        f"Evaluations: {describe_spending(record)}.{stores}"
+        + (f" {plural(len(evaluations.prior), 'prior row')} guided the search." if evaluations.prior else "")
+        + (f" It was resumed {plural(record.outcome.resumes, 'time')}." if record.outcome.resumes else "")
         + (f" Switched off: {literal(', '.join(start['features_off']))}." if start["features_off"] else "")
     )
     if record.delegations:

@@ -1,0 +1,109 @@
+"""What workers leave: a result, its copy in a journal, a folder and a log. An agent's evaluator may have made any."""
+
+import contextlib
+import fcntl
+import json
+import os
+import stat
+import time
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import IO, Annotated, Any, Literal, NotRequired
+
+from pydantic import ConfigDict, Field, TypeAdapter, with_config
+from typing_extensions import TypedDict
+
+from adda.record.evaluations import Evaluation
+
+EVALS = "evals"
+WORKERS = ".workers"
+_Name = Annotated[str, Field(pattern="^[^_]")]
+
+
+@with_config(ConfigDict(extra="forbid", strict=True, allow_inf_nan=False))
+class _Succeeded(TypedDict):
+    state: Literal["ok"]
+    outputs: dict[_Name, int | float | str | None]
+    nonfinite: NotRequired[dict[_Name, Literal["nan", "inf", "-inf"]]]
+    seconds: float
+
+
+@with_config(ConfigDict(extra="forbid", strict=True, allow_inf_nan=False))
+class _Failed(TypedDict):
+    state: Literal["failed", "infrastructure"]
+    reason: str
+    seconds: NotRequired[float]
+
+
+_RESULT: TypeAdapter[Any] = TypeAdapter(_Succeeded | _Failed, config=ConfigDict(defer_build=True))
+
+
+def checked(result: object) -> dict[str, Any]:
+    """Raises ValueError for what the worker's own code would never have sent."""
+    return dict(_RESULT.validate_python(result))
+
+
+def home_of(evals: Path, store: str) -> Path:
+    """Where a store's workers keep their journals. An agent's evaluator can write here and nowhere else."""
+    return evals / WORKERS / store
+
+
+def saved_results(evals: Path, rows: Iterable[Evaluation], patience: float = 0) -> dict[str, dict[str, Any]]:
+    """By id, the results that workers saved for these rows. Workers that are still ending get `patience` seconds."""
+    wanted, found, deadline = {row.id: row for row in rows}, {}, time.monotonic() + patience
+    for store in {row.store for row in wanted.values()}:
+        for path in home_of(evals, store).glob("*.jsonl"):
+            for line in _journal(path, deadline):
+                with contextlib.suppress(ValueError, TypeError, RecursionError):
+                    name, inputs, result = json.loads(line)
+                    if name in wanted and (wanted[name].store, wanted[name].inputs) == (store, inputs):
+                        found[name] = checked(result)
+    return found
+
+
+def _journal(path: Path, deadline: float) -> Iterator[bytes]:
+    with contextlib.suppress(OSError), _open_plain(path) as file:
+        while time.monotonic() < deadline:
+            with contextlib.suppress(BlockingIOError):
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+                break
+            time.sleep(0.02)
+        yield from file
+
+
+def _open_plain(path: Path) -> IO[bytes]:
+    """Neither led elsewhere by a link nor kept waiting by a pipe."""
+    return open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NOFOLLOW | os.O_NONBLOCK))
+
+
+def last_words(log: IO[bytes]) -> str:
+    log.seek(max(0, log.seek(0, os.SEEK_END) - 600))
+    text = log.read().decode(errors="replace").strip()
+    return f"; its last output was: {text}" if text else ""
+
+
+def last_words_in(folder: Path) -> str:
+    with contextlib.suppress(OSError), _open_plain(_log_of(folder)) as log:
+        return last_words(log)
+    return ""
+
+
+def tidy(made: Path, folder: Path) -> None:
+    """Move what an evaluation left from where it was `made` to its own `folder`, which stays only if it is needed."""
+    log = _log_of(folder)
+    with contextlib.suppress(OSError):
+        if made != folder:
+            for source, target, is_right in ((made, folder, stat.S_ISDIR), (_log_of(made), log, stat.S_ISREG)):
+                source.rename(target)
+                if not is_right(target.lstat().st_mode):
+                    return target.unlink()
+        if log.stat().st_size:
+            log.rename(folder / ("adda-output.log" if os.path.lexists(folder / "output.log") else "output.log"))
+        else:
+            log.unlink()
+            folder.rmdir()
+    return None
+
+
+def _log_of(folder: Path) -> Path:
+    return folder.with_name(f"{folder.name}.log")
