@@ -15,9 +15,11 @@ _EVALUATOR = "def evaluate(x1, x2):\n    return (x1 - 1) ** 2 + (x2 + 2) ** 2\n"
 def make_study(folder: Path, *, brief: str = _BRIEF, code: str = _EVALUATOR, **config: Any) -> Path:
     """Write a study that minimises a quadratic `y` of `x1` and `x2`. `code` replaces workspace/evaluator.py.
 
-    Other keywords replace top-level config keys, except that `evaluator` is merged into the default block.
+    Other keywords replace top-level config keys, except that `evaluator` is merged into the default block
+    unless it is None.
     """
-    evaluator = {"entrypoint": "workspace/evaluator.py:evaluate", "output_names": ["y"]} | config.pop("evaluator", {})
+    given = config.pop("evaluator", {})
+    evaluator = None if given is None else {"entrypoint": "workspace/evaluator.py:evaluate", "output_names": ["y"]} | given
     defaults = {
         "eval_budget": 50,
         "design_space": {"x1": {"low": -5, "high": 5}, "x2": {"low": -5, "high": 5}},
