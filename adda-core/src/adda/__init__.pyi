@@ -32,11 +32,15 @@ from .api.evaluator import Description as Description
 from .api.evaluator import Evaluator as Evaluator
 from .api.evaluator import Lookup as Lookup
 from .api.evaluator import Match as Match
+from .api.panels import Card as Card
+from .api.panels import Grid as Grid
+from .api.panels import Panel as Panel
 from .client import EvaluationFailed as EvaluationFailed
 from .client import get_evaluator as get_evaluator
 from .meter.meter import Batch as Batch
 from .plan.arguments import Text as Text
 from .plan.hooks import hookimpl as hookimpl
+from .plan.plugins import installed as installed
 from .record.chain import Event as Event
 from .record.delegations import Delegation as Delegation
 from .record.describe import describe_record as describe_record
@@ -59,6 +63,8 @@ from .record.views import ranges as ranges
 from .record.views import replace_file as replace_file
 from .record.views import strict_json as strict_json
 from .run.agentic_run import AgenticRun as AgenticRun
+from .run.folder import find_runs as find_runs
+from .run.stored import Follower as Follower
 from .run.stored import Run as Run
 from .run.stored import load_run as load_run
 from .run.verification import verify as verify
@@ -74,3 +80,4 @@ from .study.space import Variable as Variable
 from .study.study import Study as Study
 from .study.table import Table as Table
 from .study.table import read_table as read_table
+from .terminal.narration import narrate as narrate

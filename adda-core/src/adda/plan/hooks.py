@@ -7,6 +7,7 @@ import pluggy
 from adda.api.backend import Backend
 from adda.api.declarations import Command, Feature, Gate, Graph
 from adda.api.evaluator import Evaluator
+from adda.api.panels import Panel
 
 hookspec = pluggy.HookspecMarker("adda")
 hookimpl = pluggy.HookimplMarker("adda")
@@ -48,6 +49,12 @@ def adda_commands() -> Sequence[Command]:
     return ()
 
 
+@hookspec
+def adda_panels() -> Sequence[Panel]:
+    """Tabs of `adda view`. They only read a run's record."""
+    return ()
+
+
 KINDS: dict[str, type] = {
     "backend": Backend,
     "evaluator": Evaluator,
@@ -55,4 +62,5 @@ KINDS: dict[str, type] = {
     "gate": Gate,
     "feature": Feature,
     "command": Command,
+    "panel": Panel,
 }

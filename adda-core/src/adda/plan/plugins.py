@@ -75,6 +75,11 @@ def load_plugins(extra: Iterable[object] = ()) -> Plugins:
     return Plugins((*installed, *(_read(name, name, lambda p=plugin: p) for name, plugin in given)))  # type: ignore[misc]
 
 
+def installed(kind: str) -> list[Any]:
+    """What the installed plugins declare of one kind, such as "panel"."""
+    return [declaration for declaration, _ in load_plugins().every(kind)]
+
+
 def _read(package: str, where: str, load: Callable[[], object]) -> Plugin:
     plugin = Plugin(package)
 

@@ -2,10 +2,11 @@
 
 import hashlib
 import json
+import os
 from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from adda.api.errors import Finding, StudyError
 
@@ -36,18 +37,20 @@ def parse(line: bytes) -> Event:
     return Event(fields["seq"], fields["time"], fields["kind"], fields["data"])
 
 
-def read_chain(path: Path) -> Iterator[tuple[Event, str]]:
-    """Each event with its hash. A last line with no ending is being written, or was cut, and is no event."""
-    digest = ""
-    with path.open("rb") as file:
-        for number, line in enumerate(file, 1):
-            if not line.endswith(b"\n"):
-                return
-            digest = _link(digest, line[:-_SEAL])
-            if line[-_SEAL:] != b',"hash":"%b"}\n' % digest.encode():
-                problem = f"{path}, line {number}: the line does not match its hash, so it was changed or damaged."
-                raise StudyError(Finding(problem, "Restore the file from a copy."))
-            yield parse(line), digest
+def read_chain(file: IO[bytes], digest: str = "", seen: int = 0) -> Iterator[tuple[Event, str]]:
+    """Each event with its hash, from where the file stands: after `seen` events, the last with that `digest`.
+
+    A last line with no ending is being written, or was cut. It is no event, and the file is left standing before it.
+    """
+    for number, line in enumerate(file, seen + 1):
+        if not line.endswith(b"\n"):
+            file.seek(-len(line), os.SEEK_CUR)
+            return
+        digest = _link(digest, line[:-_SEAL])
+        if line[-_SEAL:] != b',"hash":"%b"}\n' % digest.encode():
+            problem = f"{file.name}, line {number}: the line does not match its hash, so it was changed or damaged."
+            raise StudyError(Finding(problem, "Restore the file from a copy."))
+        yield parse(line), digest
 
 
 def set_aside_fragment(path: Path, folder: Path) -> None:

@@ -2,10 +2,11 @@
 
 import heapq
 import math
+from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from adda.api.errors import Refusal, suggest
 from adda.record.chain import Event
@@ -95,17 +96,27 @@ class Prior:
     outputs: dict[str, Value]
 
 
+class Step(NamedTuple):
+    """When `row` ended, at `seq` on the record, the best value became `value`."""
+
+    seq: int
+    row: Evaluation
+    value: float | None
+
+
 class _Repeats:
     """The running mean and spread of one design's `ok` evaluations. Equal values keep their exact mean."""
 
-    __slots__ = ("first", "means", "n", "squares")
+    __slots__ = ("first", "means", "n", "rows", "squares", "violations")
 
     def __init__(self, first: Evaluation) -> None:
         self.first, self.n, self.means = first, 1, first.outputs
         self.squares: dict[str, float] = {}
+        self.rows, self.violations = [first], ""
 
     def add(self, row: Evaluation) -> None:
         self.n += 1
+        self.rows.append(row)
         self.means = dict(self.means)
         for name, mean in self.means.items():
             value = row.outputs.get(name, math.nan)
@@ -125,8 +136,11 @@ class Evaluations:
         self.by_id: dict[str, Evaluation] = {}
         self.by_delegation: defaultdict[str | None, list[Evaluation]] = defaultdict(list)
         self.states: Counter[str] = Counter()
+        self._needed: list[str] = []
         self._worked: set[tuple[str, str]] = set()
         self._designs: dict[object, _Repeats] = {}
+        self._design_of: dict[str, _Repeats] = {}
+        self._steps: defaultdict[tuple[str, str], list[Step]] = defaultdict(list)
         self._rankings: defaultdict[tuple[str, str], list[tuple[float, int, int, _Repeats]]] = defaultdict(list)
 
     def apply(self, event: Event) -> None:
@@ -138,15 +152,16 @@ class Evaluations:
             self.by_delegation[row.delegation].append(row)
             self.states["running"] += 1
         elif event.kind == "evaluation.ended":
-            self._end(self.by_id[data["id"]], data)
+            self._end(self.by_id[data["id"]], data, event.seq)
         elif event.kind == "store":
             self.stores[data["name"]] = Store(**data)
         elif event.kind == "prior":
             self.prior += [Prior(data["source"], inputs, outputs) for inputs, outputs in data["rows"]]
         elif event.kind in ("run.started", "run.resumed") and data["objective"]:
             self.objective = Objective.model_validate(data["objective"])
+            self._needed = list(dict.fromkeys(self.objective.columns.values()))
 
-    def _end(self, row: Evaluation, data: Mapping[str, Any]) -> None:
+    def _end(self, row: Evaluation, data: Mapping[str, Any], seq: int) -> None:
         row.state, row.reason, row.seconds = data["state"], data.get("reason"), data.get("seconds")
         self.states["running"] -= 1
         self.states[row.state] += 1
@@ -159,9 +174,22 @@ class Evaluations:
             design.add(row)
         else:
             design = self._designs[key] = _Repeats(row)
-        if self.objective and not self.objective.violations(design.means):
-            score = self.objective.sign * float(design.means[self.objective.column])
-            heapq.heappush(self._rankings[row.store, row.revision], (score, design.first.seq, design.n, design))
+        self._design_of[row.id] = design
+        if self.objective:
+            design.violations = "; ".join(self.objective.violations(design.means))
+            self._rank(self.objective, design, row, seq)
+
+    def _rank(self, objective: Objective, design: _Repeats, row: Evaluation, seq: int) -> None:
+        ranking, steps = self._rankings[row.store, row.revision], self._steps[row.store, row.revision]
+        if not design.violations:
+            score = objective.sign * float(design.means[objective.column])
+            heapq.heappush(ranking, (score, design.first.seq, design.n, design))
+        # A repeat changes a design's mean, which leaves its older entries stale.
+        while ranking and ranking[0][2] != ranking[0][3].n:
+            heapq.heappop(ranking)
+        value = objective.sign * ranking[0][0] if ranking else None
+        if value != (steps[-1].value if steps else None):
+            steps.append(Step(seq, row, value))
 
     @property
     def charged(self) -> int:
@@ -204,8 +232,7 @@ class Evaluations:
 
     def unscored(self, store: Store) -> list[str]:
         """The objective's columns that this store lacks. With any, none of its designs counts."""
-        needed = self.objective.columns.values() if self.objective else ()
-        return [name for name in dict.fromkeys(needed) if name not in store.outputs]
+        return [name for name in self._needed if name not in store.outputs]
 
     def why_not_headline(self, evaluation_id: str) -> str | None:
         row = self.by_id.get(evaluation_id)
@@ -222,11 +249,12 @@ class Evaluations:
             return f"its state is {row.state}"
         if not self.is_current(row):
             return "the evaluator has changed since"
-        outputs = self._designs[_identity(row)].means
+        design = self._design_of[row.id]
+        outputs = design.means
         if missing := self.unscored(self.stores[row.store]):
             return f"its store is not scored, since it lacks {', '.join(missing)}"
         if self.objective:
-            return "; ".join(self.objective.violations(outputs)) or None
+            return design.violations or None
         declared = {name: outputs[name] for name in self.stores[row.store].outputs if name in outputs}
         unusable = [f"{n} is {v}" for n, v in declared.items() if not isinstance(v, str) and not math.isfinite(v)]
         return "; ".join(unusable) or None
@@ -234,7 +262,7 @@ class Evaluations:
     def result(self, evaluation_id: str) -> Result:
         """The design of an `ok` evaluation, with all its repeats."""
         row = self.by_id[evaluation_id]
-        design = self._designs[_identity(row)]
+        design = self._design_of[row.id]
         value = spread = None
         if self.objective and isinstance(mean := design.means.get(self.objective.column), int | float):
             value = float(mean)
@@ -242,6 +270,21 @@ class Evaluations:
                 spread = math.sqrt(design.squares.get(self.objective.column, 0) / (design.n - 1))
         evidence = self.stores[row.store].evidence
         return Result(row.id, row.store, evidence, value, design.n, spread, row.inputs, design.means)
+
+    def repeats_of(self, evaluation_id: str) -> list[Evaluation]:
+        """Every `ok` evaluation of the same design as this `ok` one."""
+        return list(self._design_of[evaluation_id].rows)
+
+    def progress(self, after: int = 0) -> list[Step]:
+        """How the leader's value has moved, since that position on the record."""
+        scored = [self._steps[store.name, store.revision] for store in self.trusted if not self.unscored(store)]
+        starts = [bisect(steps, after, key=lambda step: step.seq) for steps in scored]
+        values = {s[at - 1].row.store: s[at - 1].value for s, at in zip(scored, starts, strict=True) if at}
+        better, merged = min if self.objective and self.objective.sign > 0 else max, []
+        for step in heapq.merge(*(steps[at:] for steps, at in zip(scored, starts, strict=True))):
+            values[step.row.store] = step.value
+            merged.append(step._replace(value=better((v for v in values.values() if v is not None), default=None)))
+        return merged
 
     def leader(self) -> Result | None:
         """The best design that may be the headline."""
@@ -252,9 +295,6 @@ class Evaluations:
         leaders = []
         for store in self.stores.values() if stores is None else stores:
             ranking = [] if self.unscored(store) else self._rankings[store.name, store.revision]
-            # A repeat changes a design's mean, which leaves its older entries stale.
-            while ranking and ranking[0][2] != ranking[0][3].n:
-                heapq.heappop(ranking)
             leaders += ranking[:1]
         return self.result(min(leaders)[3].first.id) if leaders else None
 

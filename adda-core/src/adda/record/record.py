@@ -52,14 +52,20 @@ class Record:
 
     def best_so_far(self) -> list[tuple[Evaluation, float | None]]:
         """Each admissible evaluation in the order that they ended, with the leading value at that moment."""
-        evaluations, replay, trace = self.evaluations, Evaluations(), []
-        rows, trusted = {row.id: row for row in evaluations.admissible(evaluations.rows)}, evaluations.trusted
+        evaluations, trace, best = self.evaluations, [], None
+        rows = {row.id: row for row in evaluations.admissible(evaluations.rows)}
+        steps = {step.seq: step.value for step in evaluations.progress()}
         for event in self.events:
-            replay.apply(event)
             if event.kind == "evaluation.ended" and (row := rows.get(event.data["id"])):
-                best = replay.best(trusted)
-                trace.append((row, best.value if best else None))
+                trace.append((row, best := steps.get(event.seq, best)))
         return trace
+
+    @property
+    def evidence(self) -> str:
+        """The headline's or, with no objective and no headline, that of the rows which the summary speaks of."""
+        evaluations = self.evaluations
+        worked = any(evaluations.has_worked(store.name, store.revision) for store in evaluations.trusted)
+        return evaluations.trusted[0].evidence if self.headline or (worked and not evaluations.objective) else "none"
 
     @property
     def headline(self) -> Result | None:

@@ -26,14 +26,12 @@ LAST_COLUMNS = ("_counts", "_revision", "_seconds", "_reason")
 def status(record: Record) -> dict[str, Any]:
     outcome, evaluations = record.outcome, record.evaluations
     best, headline, objective = evaluations.best(), record.headline, evaluations.objective
-    # With no objective and no headline, the evidence is that of the rows which the summary speaks of.
-    spoken_of = not objective and any(row.state == "ok" for row in evaluations.admissible(evaluations.rows))
     return {
         "format": FORMAT,
         "status": outcome.status,
         "reason": outcome.reason,
         "caveats": outcome.caveats,
-        "evidence": evaluations.trusted[0].evidence if headline or spoken_of else "none",
+        "evidence": record.evidence,
         "reviewed_by": outcome.reviewed_by,
         "features_off": outcome.start["features_off"],
         "sandbox": outcome.start["sandbox"],

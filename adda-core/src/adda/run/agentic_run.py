@@ -1,5 +1,6 @@
 """The way to run a study from Python."""
 
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,7 @@ class AgenticRun:
     """One run of a study. An argument wins over config.yaml, and None leaves it alone.
 
     `resume_from` continues a run: its folder, its name under runs/, or a study or True for the newest.
+    `series` keeps the run in runs/<series>/, apart from the study's own runs and their notebook.
     `overrides` takes any dotted config key. `plugins` are modules or objects with hooks that are not installed.
     `quiet` turns off the progress display and the closing summary.
     """
@@ -42,6 +44,7 @@ class AgenticRun:
         interactive: bool = True,
         max_ask: int = 3,
         resume_from: str | Path | bool | None = None,
+        series: str | None = None,
         overrides: Mapping[str, Any] | None = None,
         plugins: Iterable[object] = (),
         quiet: bool = False,
@@ -57,6 +60,9 @@ class AgenticRun:
         }
         self._overrides = {**(overrides or {}), **{key: value for key, value in named.items() if value is not None}}
         self._study_dir, self._plugins, self._resume_from = Path(study_dir).expanduser(), tuple(plugins), resume_from
+        if series is not None and not re.fullmatch(r"\w[\w.+-]*", series):
+            raise StudyError(Finding(f'"{series}" cannot name a series.', "Use letters, digits, _ and -."))
+        self._runs = Path(RUNS, series or "")
         self._graph = graph if isinstance(graph, Graph) else None
         self._backend = backend if isinstance(backend, Backend) else None
         self._interactive, self._max_ask, self._quiet = interactive, max_ask, quiet
@@ -84,10 +90,12 @@ class AgenticRun:
     def _earlier(self) -> Run | None:
         if not self._resume_from:
             return None
-        given = self._study_dir if self._resume_from is True else Path(self._resume_from).expanduser()
-        places = (given, self._study_dir / given, self._study_dir / RUNS / given)
+        runs = self._study_dir / self._runs
+        newest = self._study_dir if runs.parent == self._study_dir else runs
+        given = newest if self._resume_from is True else Path(self._resume_from).expanduser()
+        places = (given, self._study_dir / given, runs / given)
         earlier = load_run(next((place for place in places if place.is_dir()), given))
-        if earlier.run_dir.parent != (self._study_dir / RUNS).resolve():
+        if earlier.run_dir.parent != runs.resolve():
             problem = f"{earlier.run_dir} is not a run of {self._study_dir}."
             raise StudyError(Finding(problem, "Give its own study, or list it under `prior` in a new run."))
         if not host_is_gone(earlier.run_dir):
@@ -105,5 +113,5 @@ class AgenticRun:
                 raise StudyError(*ready.findings)
             progress = Progress(quiet=self._quiet, interactive=self._interactive)
             return await Conductor(plan, ready, progress, self._max_ask, overrides).conduct(
-                earlier.run_dir if earlier else None
+                plan.study.dir / self._runs, earlier.run_dir if earlier else None
             )

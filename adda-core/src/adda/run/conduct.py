@@ -44,9 +44,9 @@ class Conductor:
         self._max_ask, self._overrides = max_ask, overrides
         self._views, self._viewed = views_of(plan.team.features), 0
 
-    async def conduct(self, resumed: Path | None) -> Run:
-        """If this is cancelled, the run is recorded as FAILED first."""
-        with self._opened(resumed) as task, self._progress.showing(self._writer.record, self._run_dir):
+    async def conduct(self, runs: Path, resumed: Path | None) -> Run:
+        """A new run's folder is made in `runs`. If this is cancelled, the run is recorded as FAILED first."""
+        with self._opened(runs, resumed) as task, self._progress.showing(self._writer.record, self._run_dir):
             try:
                 await self._work(task)
             except BaseException as error:  # noqa: BLE001
@@ -63,9 +63,9 @@ class Conductor:
         return Run(self._run_dir, self._writer.record)
 
     @contextlib.contextmanager
-    def _opened(self, resumed: Path | None) -> Iterator[str]:
+    def _opened(self, runs: Path, resumed: Path | None) -> Iterator[str]:
         """Holds the run's lock and its record, and gives the entry agent's task."""
-        self._run_dir = run_dir = resumed or new_run_dir(self._plan.study.dir)
+        self._run_dir = run_dir = resumed or new_run_dir(runs)
         with contextlib.ExitStack() as held:
             try:
                 if resumed:

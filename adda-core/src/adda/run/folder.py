@@ -17,17 +17,17 @@ LOCK, STOP = ".lock", ".stop"
 _LAST_WORDS = 400
 
 
-def new_run_dir(study_dir: Path) -> Path:
+def new_run_dir(runs: Path) -> Path:
     try:
-        (study_dir / RUNS).mkdir(exist_ok=True)
+        runs.mkdir(parents=True, exist_ok=True)
         while True:
             now = datetime.now(UTC)
-            path = study_dir / RUNS / f"{now:%Y%m%dT%H%M%S}.{now.microsecond // 1000:03}Z"
+            path = runs / f"{now:%Y%m%dT%H%M%S}.{now.microsecond // 1000:03}Z"
             with suppress(FileExistsError):
                 path.mkdir()
                 break
     except OSError as error:
-        problem = f"{study_dir / RUNS} cannot be written: {error.strerror}."
+        problem = f"{runs} cannot be written: {error.strerror}."
         raise StudyError(Finding(problem, "Copy the study to a place where you can write.")) from None
     return path
 
@@ -43,13 +43,19 @@ def _has_begun(record: Path) -> bool:
         return file.readline().endswith(b"\n")
 
 
-def find_run(path: str | Path) -> Path:
-    """The run at this path or, for a study, its newest."""
+def find_runs(path: str | Path) -> list[Path]:
+    """The run at this path or, oldest first, those of a study or of a series."""
     folder = Path(path).expanduser().resolve()
     if (folder / RECORD).is_file():
-        return folder
-    if records := [record for record in sorted(folder.glob(f"{RUNS}/*/{RECORD}")) if _has_begun(record)]:
-        return records[-1].parent
+        return [folder]
+    records = (folder / RUNS if (folder / RUNS).is_dir() else folder).glob(f"*/{RECORD}")
+    return [record.parent for record in sorted(records) if _has_begun(record)]
+
+
+def find_run(path: str | Path) -> Path:
+    """The run at this path or, for a study, its newest."""
+    if runs := find_runs(folder := Path(path).expanduser().resolve()):
+        return runs[-1]
     fix = "Give a study that has been run, or one of the folders under its runs/."
     raise StudyError(Finding(f"{folder} {'holds no run' if folder.is_dir() else 'is not a folder'}.", fix))
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from adda.api.errors import Finding, StudyError
 from adda.record.chain import FORMAT, RECORD, read_chain
@@ -63,22 +63,54 @@ class Run:
 
 def load_run(path: str | Path | None = None) -> Run:
     """A run, or a study's newest. In an agent's code, no path means the run that it is part of."""
-    run_dir = find_run(os.environ.get("ADDA_RUN_DIR", ".") if path is None else path)
-    # Asked before reading: a host that ends in between has then written its own last events.
-    gone = host_is_gone(run_dir)
-    record = read_record(run_dir)
-    if gone and record.outcome.status == "RUNNING":
-        for kind, data in loose_ends(record, run_dir):
-            record.suppose(kind, **data)
-        record.suppose("run.ended", status="FAILED", reason=cause_of_death(run_dir))
-    return Run(run_dir, record)
+    return Follower(find_run(os.environ.get("ADDA_RUN_DIR", ".") if path is None else path)).read()
+
+
+class Follower:
+    """Reads a run again and again, each time only what has been added."""
+
+    def __init__(self, run_dir: Path) -> None:
+        self.run_dir = run_dir
+        self._record, self._offset = Record(), 0
+        self._size = self._changed = 0
+        self._supposed = False
+
+    def read(self) -> Run:
+        """The same `record`, grown, unless the file was rewritten or a run that was taken for dead goes on."""
+        # Asked before reading: a host that ends in between has then written its own last events.
+        gone = host_is_gone(self.run_dir)
+        with (self.run_dir / RECORD).open("rb") as file:
+            now = os.fstat(file.fileno())
+            grown = now.st_size > self._size
+            if self._supposed if grown else (now.st_size, now.st_mtime_ns) != (self._size, self._changed):
+                self._record, self._offset, self._supposed = Record(), 0, False
+            self._size, self._changed = now.st_size, now.st_mtime_ns
+            if not self._supposed:
+                file.seek(self._offset)
+                try:
+                    _read_into(self._record, file, self.run_dir)
+                except StudyError:
+                    self._record, self._offset = Record(), 0
+                    raise
+                self._offset = file.tell()
+        if gone and (record := self._record).outcome.status == "RUNNING":
+            for kind, data in loose_ends(record, self.run_dir):
+                record.suppose(kind, **data)
+            record.suppose("run.ended", status="FAILED", reason=cause_of_death(self.run_dir))
+            self._supposed = True
+        return Run(self.run_dir, self._record)
 
 
 def read_record(run_dir: Path) -> Record:
     """Just what the file holds."""
-    record = Record()
-    for event, record.head in read_chain(run_dir / RECORD):
+    with (run_dir / RECORD).open("rb") as file:
+        return _read_into(Record(), file, run_dir)
+
+
+def _read_into(record: Record, file: IO[bytes], run_dir: Path) -> Record:
+    for event, digest in read_chain(file, record.head, len(record.events)):
         record.events.append(event)
+        record.head = digest
     if not record.events:
         raise StudyError(Finding(f"{run_dir / RECORD} is empty: the run never began.", "Run the study again."))
     if (found := record.events[0].data["format"]) != FORMAT:

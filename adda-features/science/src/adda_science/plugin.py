@@ -1,11 +1,12 @@
 """The entry point."""
 
-from adda import Feature, Graph, hookimpl
+from adda import Feature, Graph, Panel, hookimpl
 from adda_science.graph import default_graph
 from adda_science.hypotheses.feature import HYPOTHESIS_LEDGER
 from adda_science.milestones import MILESTONES
 from adda_science.monitors import SCIENCE_MONITOR
 from adda_science.notebook.feature import PIPELINE_DELIVERABLE
+from adda_science.panel import HYPOTHESES
 from adda_science.referee import VERDICT_VALIDATOR
 from adda_science.statement import REVIEW_STATEMENT
 
@@ -18,3 +19,8 @@ def adda_graphs() -> list[Graph]:
 @hookimpl
 def adda_features() -> list[Feature]:
     return [REVIEW_STATEMENT, HYPOTHESIS_LEDGER, VERDICT_VALIDATOR, MILESTONES, SCIENCE_MONITOR, PIPELINE_DELIVERABLE]
+
+
+@hookimpl
+def adda_panels() -> list[Panel]:
+    return [HYPOTHESES]

@@ -9,7 +9,7 @@ from pathlib import Path
 import nbformat
 from nbformat import NotebookNode
 
-from adda import Context, replace_file
+from adda import Context, find_runs, replace_file
 from adda_science.markup import literal
 from adda_science.notebook.cells import Draft
 from adda_science.notebook.reproduce import LAST_EXECUTED, as_notebook, fingerprint, reproduce, text_of
@@ -37,7 +37,9 @@ async def publish(ctx: Context) -> None:
     ctx.append("notebook.published", digest=_digest(notebook), reproduces=not problem)
     text, own, shared = nbformat.writes(notebook) + "\n", ctx.run_dir / NOTEBOOK, ctx.study.dir / NOTEBOOK
     others = [path for path in ctx.run_dir.parent.glob(f"*/{NOTEBOOK}") if path != own]
-    for path in (own, *([shared] if all(other < own for other in others) else [])):
+    # A run in a series is not among the study's own.
+    newest = ctx.run_dir.resolve() in find_runs(ctx.study.dir) and all(other < own for other in others)
+    for path in (own, *([shared] if newest else [])):
         _set_aside_if_edited(ctx, path, others)
         replace_file(path, text)
     ctx.publish("Notebook", own)
