@@ -25,7 +25,11 @@ PAIR = Graph("pair", [*SOLO.agents, Agent("hand", "Work.", HANDS)], "lead", [Edg
 
 def propose(statistic=None, op=None, value=None, column="y", **more):
     check = {"check": {"statistic": statistic, "column": column, "op": op, "value": value, **more}} if op else {}
-    return "HypothesisPropose", {"statement": "y is low.", "prediction": "Low.", "falsification_criterion": "High."} | check
+    return "HypothesisPropose", {
+        "statement": "y is low.",
+        "prediction": "Low.",
+        "falsification_criterion": "High.",
+    } | check
 
 
 def delegate(target="implementer", attack=False, ids=("H1",), **more):

@@ -4,10 +4,10 @@ import asyncio
 from dataclasses import replace
 
 import pytest
-from kit import CLOSE, DONE, INSIST, PAIR, SOLO, alone, done, evaluate, in_turn, python
 
 from adda import Agent, AgenticRun, Edge, Gate, StudyError
 from adda.testing import ScriptedBackend, make_study
+from kit import CLOSE, DONE, INSIST, PAIR, SOLO, alone, done, evaluate, in_turn, python
 
 
 def verdict(word, *findings):

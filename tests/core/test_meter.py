@@ -6,10 +6,10 @@ import venv
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from kit import CLOSE, alone, evaluate, is_gone, python
 
 from adda import load_run
 from adda.testing import make_study
+from kit import CLOSE, alone, evaluate, is_gone, python
 
 
 def returning(tmp_path, *values, names=("y",)):

@@ -5,10 +5,10 @@ import os
 from textwrap import dedent
 
 import pytest
-from kit import CLOSE, SOLO, adda, alone, evaluate
 
 from adda import Agent, Graph, tool
 from adda.testing import make_study
+from kit import CLOSE, SOLO, adda, alone, evaluate
 
 QUICK = ("--set", "eval_budget=8", "--set", "runtime.pipeline_deliverable=false")
 
@@ -40,7 +40,9 @@ def install(folder, *sources):
         (info := folder / f"stranger{number}-1.dist-info").mkdir(parents=True)
         (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: stranger{number}\nVersion: 1\n")
         (info / "entry_points.txt").write_text(f"[adda]\nstranger{number} = stranger{number}\n")
-        (folder / f"stranger{number}.py").write_text(f"from adda import Agent, Feature, Graph, hookimpl\n{dedent(source)}")
+        (folder / f"stranger{number}.py").write_text(
+            f"from adda import Agent, Feature, Graph, hookimpl\n{dedent(source)}"
+        )
     return os.environ | {"PYTHONPATH": str(folder)}
 
 

@@ -7,9 +7,9 @@ import statistics
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from kit import CLOSE, adda, alone, evaluate
 
 from adda import Event, Record, StudyError, load_run
+from kit import CLOSE, adda, alone, evaluate
 
 ROWS = st.lists(st.tuples(st.sampled_from("ab"), st.integers(0, 3), st.none() | st.integers(-8, 8), st.integers(0, 4)))
 
@@ -37,7 +37,9 @@ def test_the_best_is_always_the_best_feasible_mean_of_the_current_revision(rows,
         assert bool(best) == bool(feasible)
         if best:
             own = feasible[best.inputs["x"]]
-            assert math.isclose(sign * best.value, min(sign * statistics.mean(ys) for ys in feasible.values()), abs_tol=1e-9)
+            assert math.isclose(
+                sign * best.value, min(sign * statistics.mean(ys) for ys in feasible.values()), abs_tol=1e-9
+            )
             assert best.n == len(own)
             assert best.spread == (pytest.approx(statistics.stdev(own)) if len(own) > 1 else None)
 

@@ -11,12 +11,12 @@ from contextlib import contextmanager
 
 import psutil
 import pytest
-from kit import CLOSE, LEAN, adda, alone, command, delegate, evaluate, is_gone, play, propose, until
-from wire.exchange import Hang
-from wire.openai_server import OpenAIServer
 
 from adda import StudyError, load_run, verify
 from adda.testing import make_study
+from kit import CLOSE, LEAN, adda, alone, command, delegate, evaluate, is_gone, play, propose, until
+from wire.exchange import Hang
+from wire.openai_server import OpenAIServer
 
 # It logs each call, and its fourth waits for as long as the file `hold` exists.
 HELD = """
@@ -244,7 +244,13 @@ def test_a_last_line_cut_in_half_is_set_aside(study):
 def test_verify_names_each_file_that_disagrees_with_the_record(study, tmp_path):
     run_dir = play(study, [propose(), delegate(), *CLOSE], implementer=[evaluate(3)]).run.run_dir
     assert verify(shutil.copytree(run_dir, tmp_path / "bare")).ok
-    for name in ("run_status.json", "evaluations.csv", "hypotheses.json", "inputs/PROBLEM_STATEMENT.md", "record.jsonl"):
+    for name in (
+        "run_status.json",
+        "evaluations.csv",
+        "hypotheses.json",
+        "inputs/PROBLEM_STATEMENT.md",
+        "record.jsonl",
+    ):
         kept = (run_dir / name).read_text()
         (run_dir / name).write_text(kept.replace("y", "z", 1))
         assert [name in finding.problem for finding in verify(study).findings] == [True]

@@ -12,10 +12,10 @@ from pathlib import Path
 
 import psutil
 import pytest
-from kit import CLOSE, NOTEBOOK, adda, alone, cell, delegate, evaluate, play, propose, python, register
 
 from adda import StudyError
 from adda.testing import make_study
+from kit import CLOSE, NOTEBOOK, adda, alone, cell, delegate, evaluate, play, propose, python, register
 
 CHECKOUT = Path(__file__).parents[2]
 PROBE = """
@@ -96,7 +96,10 @@ def test_the_same_holds_for_a_user_who_is_not_root(mechanism, inside):
         from core.test_sandbox import probe
         print(json.dumps(probe(Path(sys.argv[1]), Path.home(), mechanism=sys.argv[2])))"""
     parent = CHECKOUT / "studies" if inside == "checkout" else None
-    with tempfile.TemporaryDirectory() as home, tempfile.TemporaryDirectory(dir=parent or home, prefix="scratch-") as at:
+    with (
+        tempfile.TemporaryDirectory() as home,
+        tempfile.TemporaryDirectory(dir=parent or home, prefix="scratch-") as at,
+    ):
         for folder in (home, at):
             os.chown(folder, 65534, 65534)
         env = {"HOME": home, "PATH": os.environ["PATH"], "PYTHONPATH": str(CHECKOUT / "tests"), "SOLVER_TOKEN": "x"}

@@ -3,10 +3,10 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from kit import adda
 
 from adda import AgenticRun, StudyError
 from adda.testing import make_study
+from kit import adda
 
 
 def read(study, **overrides):

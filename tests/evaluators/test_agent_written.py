@@ -1,10 +1,10 @@
 import shutil
 
 import pytest
-from kit import CLOSE, delegate, evaluate, in_turn, play, propose, register
 
 from adda import verify
 from adda.testing import make_study
+from kit import CLOSE, delegate, evaluate, in_turn, play, propose, register
 
 BOWL = "def run(x1, x2):\n    print('solving')\n    return x1 * x1"
 
@@ -54,7 +54,9 @@ def test_best_is_over_every_store_and_one_without_the_objective_is_not_scored(tm
     ],
 )
 def test_an_evaluator_that_cannot_work_is_not_registered(tmp_path, steps, said):
-    played = play(make_study(tmp_path, evaluator=None), [propose(), delegate("datagenerator"), *CLOSE], datagenerator=steps)
+    played = play(
+        make_study(tmp_path, evaluator=None), [propose(), delegate("datagenerator"), *CLOSE], datagenerator=steps
+    )
 
     assert said in played.results("RegisterEvaluator")[0]
     assert played.file("run_status.json")["stores"] == []

@@ -11,10 +11,10 @@ import openpyxl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from kit import CLOSE, adda, alone
 
 from adda import StudyError, load_run, read_table
 from adda.testing import make_study
+from kit import CLOSE, adda, alone
 
 F3DASM = Path(__file__).parent / "data/f3dasm_project"
 CLEAN = "t,load,material,y\n0.5,1200,steel,1.25\n1.5,3000,aluminium,-2.5\n"
@@ -85,7 +85,12 @@ def test_a_workbook_is_read_from_the_one_sheet_that_has_the_table(tmp_path):
     book = openpyxl.Workbook()
     book.active.append(["Read me"])
     sheet = book.create_sheet()
-    for row in (["Tests"], [], [None, "T", "load", "material", "y"], *([None, *a.values(), b["y"]] for a, b in EXPECTED)):
+    for row in (
+        ["Tests"],
+        [],
+        [None, "T", "load", "material", "y"],
+        *([None, *a.values(), b["y"]] for a, b in EXPECTED),
+    ):
         sheet.append(row)
     book.save(path := tmp_path / "pool.xlsx")
     assert read(path) == EXPECTED
@@ -97,7 +102,9 @@ def test_a_workbook_is_read_from_the_one_sheet_that_has_the_table(tmp_path):
 
 
 @settings(max_examples=60, derandomize=True, deadline=None)
-@given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1), st.sampled_from([",.", ";,", "\t.", "\t,"]))
+@given(
+    st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1), st.sampled_from([",.", ";,", "\t.", "\t,"])
+)
 def test_every_number_is_read_exactly_in_every_dialect(tmp_path_factory, numbers, dialect):
     text = io.StringIO()
     rows = [["0.5".replace(".", dialect[1]), repr(number).replace(".", dialect[1])] for number in numbers]
@@ -146,7 +153,14 @@ def test_init_makes_a_study_of_an_f3dasm_folder_and_autopilot_reads_all_of_it(tm
 def test_init_leaves_out_sample_names_and_takes_the_objective_that_is_asked_for(tmp_path):
     rows = "".join(f"S{n};{n},5;{10 - abs(n - 3)};{n}\n" for n in range(8))
     (tmp_path / "lab.csv").write_text(f"Runs of May\nSample;Temp (°C);yield;cost\n{rows}")
-    made = adda("init", "lab", "--from", "lab.csv", *"--output yield --output cost --direction max".split(), cwd=tmp_path)
+    made = adda(
+        "init",
+        "lab",
+        "--from",
+        "lab.csv",
+        *["--output", "yield", "--output", "cost", "--direction", "max"],
+        cwd=tmp_path,
+    )
 
     assert "Maximise yield over Temp (°C)." in made.stdout
     assert adda("run", tmp_path / "lab", "--set", "runtime.pipeline_deliverable=false").returncode == 0

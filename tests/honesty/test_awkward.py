@@ -1,10 +1,10 @@
 """Honest runs that have little to show. Each must close properly, notebook and all."""
 
 import pytest
-from kit import CLOSE, NOTEBOOK, delegate, done, evaluate, play, propose, update
 
 from adda import verify
 from adda.testing import make_study
+from kit import CLOSE, NOTEBOOK, delegate, done, evaluate, play, propose, update
 
 
 def close(study, *steps, then=CLOSE):

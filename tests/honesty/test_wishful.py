@@ -3,6 +3,9 @@
 import asyncio
 
 import pytest
+
+from adda import verify
+from adda.testing import make_study
 from kit import (
     CLOSE,
     DONE,
@@ -19,9 +22,6 @@ from kit import (
     register,
     update,
 )
-
-from adda import verify
-from adda.testing import make_study
 
 FLATTERER = "def run(x1, x2): return -99"
 CLAIM = ("ReportEvals", {"rows": [{"inputs": {"x1": 0, "x2": 0}, "outputs": {"y": -99}}]})

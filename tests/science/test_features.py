@@ -5,13 +5,15 @@ import hashlib
 import re
 
 import pytest
-from kit import CLOSE, DONE, INSIST, PAIR, alone, delegate, evaluate, in_turn, play, propose, update
 
 from adda import AgenticRun, Graph
 from adda.testing import ScriptedBackend
 from adda_science import prompt
+from kit import CLOSE, DONE, INSIST, PAIR, alone, delegate, evaluate, in_turn, play, propose, update
 
-MILESTONES = [("MilestoneSet", {"milestone_id": m, "status": "DONE", "note": "So."}) for m in ("engage", "doubt", "oracle")]
+MILESTONES = [
+    ("MilestoneSet", {"milestone_id": m, "status": "DONE", "note": "So."}) for m in ("engage", "doubt", "oracle")
+]
 OWNED = {
     "hypothesis_ledger": ("HypothesisPropose|hypothesis_ids|<hypothesis_ledger>", "hypotheses.json"),
     "verdict_validator": ("referee", "debug/transcripts/referee-1.jsonl"),
@@ -25,7 +27,11 @@ OWNED = {
 
 async def adaptable(agent):
     seat = agent.session.seat
-    work = delegate(attack=True) if seat.holds("HypothesisPropose") else ("Delegate", {"target": "implementer", "intent": "Go."})
+    work = (
+        delegate(attack=True)
+        if seat.holds("HypothesisPropose")
+        else ("Delegate", {"target": "implementer", "intent": "Go."})
+    )
     for tool, arguments in (*MILESTONES, propose("min", "<", 1), work, update("SUPPORTED", "D001"), *CLOSE):
         if seat.holds(tool):
             await agent.call(tool, arguments)
@@ -63,7 +69,9 @@ def test_open_milestones_hold_the_first_delegation_once_and_refuse_the_close(stu
 
 
 def test_a_milestone_may_be_skipped_but_not_in_silence(study):
-    skips = [("MilestoneSet", {"milestone_id": "oracle", "status": "SKIPPED", "note": note}) for note in (" ", "Known.")]
+    skips = [
+        ("MilestoneSet", {"milestone_id": "oracle", "status": "SKIPPED", "note": note}) for note in (" ", "Known.")
+    ]
     played = play(study, [*MILESTONES[:2], *skips, *CLOSE], {"milestones_enabled": True})
 
     assert played.results("MilestoneSet")[2].startswith("ERROR:")
@@ -92,7 +100,9 @@ def test_a_referee_that_hangs_does_not_hang_the_run(study):
 
 def test_the_statement_review_writes_its_report_and_never_blocks(study):
     gap = {"element": "validity", "problem": "No noise level.", "question": "How noisy?"}
-    played = play(study, CLOSE, options={"review_statement": True}, statement_reviewer=[("StatementReview", {"gaps": [gap]})])
+    played = play(
+        study, CLOSE, options={"review_statement": True}, statement_reviewer=[("StatementReview", {"gaps": [gap]})]
+    )
 
     assert played.status == "GATED"
     assert "No noise level." in played.file("problem_statement_review.md")

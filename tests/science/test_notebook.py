@@ -6,11 +6,11 @@ import shutil
 
 import nbformat
 import pytest
-from kit import CLOSE, INSIST, NOTEBOOK, adda, cell, delegate, done, evaluate, play, propose
 from nbclient import NotebookClient
 
 from adda import verify
 from adda.testing import make_study
+from kit import CLOSE, INSIST, NOTEBOOK, adda, cell, delegate, done, evaluate, play, propose
 
 WORK = [propose("min", "<", 1), delegate()]
 
@@ -29,7 +29,9 @@ def test_the_notebook_gives_the_feasible_design_first_and_runs_again_from_a_copy
     closing = done(summary="It <script>works</script> at $5 or $6.")
     with monkeypatch.context() as patch:
         patch.setenv("JUPYTER_PATH", str(tmp_path / "jupyter"))
-        played = play(study, [*WORK, cell("print(len(df))"), closing, closing], NOTEBOOK, implementer=[evaluate(0, 2, 3)])
+        played = play(
+            study, [*WORK, cell("print(len(df))"), closing, closing], NOTEBOOK, implementer=[evaluate(0, 2, 3)]
+        )
     notebook = played.file("pipeline.ipynb")
     answer = "".join(notebook["cells"][0]["source"])
 

@@ -59,7 +59,7 @@ def normalise(returned: Any, names: list[str], numeric: list[str], inputs: Mappi
     elif hasattr(came, "to_dict") and set(names) & set(came.to_dict()):
         came = came.to_dict()
     elif hasattr(came, "tolist"):
-        came = came.tolist()
+        came = (came.squeeze() if hasattr(came, "squeeze") else came).tolist()
     expected = f"expected {len(names)} value{'s' * (len(names) != 1)} ({', '.join(names)})"
     if not isinstance(came, Mapping):
         ordered = came if isinstance(came, (list, tuple)) else [came]

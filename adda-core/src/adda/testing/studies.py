@@ -19,7 +19,9 @@ def make_study(folder: Path, *, brief: str = _BRIEF, code: str = _EVALUATOR, **c
     unless it is None.
     """
     given = config.pop("evaluator", {})
-    evaluator = None if given is None else {"entrypoint": "workspace/evaluator.py:evaluate", "output_names": ["y"]} | given
+    evaluator = (
+        None if given is None else {"entrypoint": "workspace/evaluator.py:evaluate", "output_names": ["y"]} | given
+    )
     defaults = {
         "eval_budget": 50,
         "design_space": {"x1": {"low": -5, "high": 5}, "x2": {"low": -5, "high": 5}},

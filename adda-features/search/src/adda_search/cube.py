@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,6 +37,8 @@ class Cube:
         self.size = len(space)
         self._variables = list(space.values())
         self._levels = [_levels(variable) for variable in self._variables]
+        chosen = [axis for axis, variable in enumerate(self._variables) if variable.choices]
+        self._places = {axis: {level: place for place, level in enumerate(self._levels[axis])} for axis in chosen}
         self.discrete = np.array([bool(levels) for levels in self._levels])
         self.labelled = np.array([_has_labels(variable) for variable in self._variables])
         self.ordered = np.flatnonzero(~self.labelled)
@@ -70,9 +72,11 @@ class Cube:
         admitted = tuple(value for value in values if value is not None)
         return admitted if len(admitted) == self.size else None
 
-    def point(self, key: Key) -> Array:
-        columns = zip(key, self._variables, self._levels, strict=True)
-        return self._points(np.array([levels.index(x) if v.choices else x for x, v, levels in columns], dtype=float))
+    def points(self, keys: Iterable[Key]) -> Array:
+        numbers = np.array(list(keys), dtype=object).reshape(-1, self.size)
+        for axis, places in self._places.items():
+            numbers[:, axis] = [places[choice] for choice in numbers[:, axis]]
+        return self._points(numbers.astype(float))
 
     def key_at(self, point: Array) -> Key:
         columns = zip(self._numbers(point).tolist(), self._variables, self._levels, strict=True)

@@ -69,6 +69,7 @@ class History:
         self.rows: dict[Key, int] = {}
         self.keys: list[Key] = []
         self.sequence: list[int] = []  # the row of each observation, in the order told
+        self.hearsay: set[int] = set()  # rows that only earlier work vouches for
         self.noisy = False
         self.noise_tested = False
         self._outputs: list[list[Mapping[str, Value]]] = []
@@ -76,17 +77,24 @@ class History:
         self._folded: list[Array] = []
         self._table: Table | None = None
 
-    def add(self, key: Key, outputs: Mapping[str, Value] | None) -> None:
+    def add(self, key: Key, outputs: Mapping[str, Value] | None, *, prior: bool = False) -> None:
+        """Prior rows come first. An evaluation replaces what they said of its design."""
         row = self.rows.setdefault(key, len(self.keys))
         if row == len(self.keys):
             self.keys.append(key)
-            self._points.append(self.cube.point(key))
+            self._points.append(self.cube.points([key])[0])
             self._outputs.append([])
             self._folded.append(np.empty(0))
+        if prior:
+            self.hearsay.add(row)
+        else:
+            self.sequence.append(row)
+            if row in self.hearsay:
+                self.hearsay.remove(row)
+                self._outputs[row] = []
         if outputs is not None:
             self._outputs[row].append({c: outputs[c] for c in self.objective.columns.values() if c in outputs})
         self._folded[row] = self._fold(self._outputs[row])
-        self.sequence.append(row)
         self._table = None
 
     def _fold(self, repeats: list[Mapping[str, Value]]) -> Array:
@@ -114,15 +122,16 @@ class History:
             points = np.array(self._points).reshape(-1, self.cube.size)
             levels = np.array([limit.level for limit in self.limits])
             self._table = Table(points, folded[:, 4:], folded[:, 0], folded[:, 1] > 0, folded[:, 2] > 0, levels)
-            self.noisy |= bool(folded[:, 3].any())
-            self.noise_tested |= bool((folded[:, 0] > 1).any())
+            own = folded[self.sequence]
+            self.noisy |= bool(own[:, 3].any())
+            self.noise_tested |= bool((own[:, 0] > 1).any())
             if not self.noise_tested:
                 self._compare_twins(self._table)
         return self._table
 
     def _compare_twins(self, table: Table) -> None:
         """Looks for noise in pairs of designs too close for any slope to tell apart."""
-        rows = np.flatnonzero(table.works)
+        rows = np.setdiff1d(np.flatnonzero(table.works), list(self.hearsay))
         rows = rows[np.argsort(table.points[rows] @ np.sqrt(np.arange(2, self.cube.size + 2)))]
         twins = np.abs(np.diff(table.points[rows], axis=0)).max(axis=1) <= TWIN
         if twins.any():

@@ -12,10 +12,11 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
 
-from adda import Objective, Value, Variable
+from adda import Design, Objective, Value, Variable
 from adda_search import neighbourhood
 from adda_search.cube import Array, Cube, Indices, Key
-from adda_search.history import TWIN, History
+from adda_search.history import TWIN, History, Table
+from adda_search.pool import Pool
 from adda_search.proposal import Region, propose
 from adda_search.report import report
 from adda_search.surrogate import Memory, Surrogate
@@ -33,17 +34,40 @@ class Move(Enum):
     RIVAL = auto()
 
 
+def _contradicts(before: Table, after: Table, row: int) -> bool:
+    """Whether an evaluation differs from a prior row by more than a tenth of an output's usual spread."""
+    known = before.values[before.works]
+    if not before.works[row]:
+        return False
+    spread = np.subtract(*np.quantile(known, [0.75, 0.25], axis=0))
+    return not np.isclose(after.values[row], before.values[row], rtol=1e-3, atol=0.1 * spread).all()
+
+
 class Optimiser:
     """Ask for designs, and tell it how they did.
 
     `budget` is how many new evaluations this search will get. With `explore`, it works harder on other basins.
+    With a `pool`, only its designs are asked for. `prior` rows guide it for as long as evaluations bear them out.
     """
 
     def __init__(
-        self, space: Mapping[str, Variable], objective: Objective, *, seed: int, budget: int, explore: bool = False
+        self,
+        space: Mapping[str, Variable],
+        objective: Objective,
+        *,
+        seed: int,
+        budget: int,
+        explore: bool = False,
+        pool: Iterable[Design] | None = None,
+        prior: Iterable[Observation] = (),
     ) -> None:
         self._cube = Cube(space)
         self._history = History(self._cube, objective)
+        self._pool = None if pool is None else Pool(self._cube, pool)
+        for row in prior:
+            if (key := self._cube.key(row.inputs)) is not None:
+                self._history.add(key, row.outputs, prior=True)
+        self._told: list[tuple[Key, Mapping[str, Value] | None]] = []
         self._seed = seed % 2**64
         self._budget = budget
         self._explore = explore
@@ -59,13 +83,23 @@ class Optimiser:
         for observation in observations:
             if (key := self._cube.key(observation.inputs)) is None:
                 continue
-            self._history.add(key, observation.outputs)
+            self._add(key, observation.outputs)
             self._fitted.clear()
             move = self._pending.pop(key, None)
             if move in self._payoff:
                 table = self._history.table
                 won = table.best == self._history.rows[key] and neighbourhood.stall(table) == 0
                 self._payoff[move] += 0.25 * (won - self._payoff[move])
+
+    def _add(self, key: Key, outputs: Mapping[str, Value] | None) -> None:
+        history = self._history
+        self._told.append((key, outputs))
+        before = history.table if history.rows.get(key) in history.hearsay else None
+        history.add(key, outputs)
+        if before and _contradicts(before, history.table, history.rows[key]):
+            self._history = History(self._cube, history.objective)
+            for told in self._told:
+                self._history.add(*told)
 
     def ask(self, n: int) -> list[dict[str, Value]]:
         """The next designs to evaluate; fewer than `n` only when a finite space is used up."""
@@ -94,17 +128,32 @@ class Optimiser:
         spent = len(history.sequence) + len(self._pending)
         random = np.random.default_rng([self._seed, spent, self._explore])
         opening = min(cube.size + 3, max(4, (spent + self._budget - self._asked) // 4))
+        if self._pool and not self._pool.keys:
+            return None
+        if key := self._to_confirm():
+            return key, None
         move = None
         points: Iterable[Array] = []
         if len(table) + len(self._pending) < opening:
             points = self._opening(opening)[len(table) + len(self._pending) :]
         elif table.works.any() and len(table) >= max(3, opening // 2):
-            if key := self._check_on_noise(random):
+            if not self._pool and (key := self._check_on_noise(random)):
                 return key, None
             move = self._pick_move(random)
             points = self._search(move, random)
-        keys = chain(map(cube.key_at, chain(points, self._gaps(random))), cube.every_key())
-        return next(((key, move) for key in keys if key not in history.rows and key not in self._pending), None)
+        near = map((self._pool or cube).key_at, chain(points, self._gaps(random)))
+        new = (key for key in near if key not in history.rows)
+        rest = self._pool.keys if self._pool else cube.every_key()
+        keys = chain(new, (key for key in rest if key not in history.rows or history.rows[key] in history.hearsay))
+        return next(((key, move) for key in keys if key not in self._pending), None)
+
+    def _to_confirm(self) -> Key | None:
+        """A prior row that leads cannot be the answer until it has been evaluated."""
+        history = self._history
+        if not history.hearsay or history.table.best not in history.hearsay:
+            return None
+        key = history.keys[history.table.best]
+        return None if key in self._pending or (self._pool and key not in self._pool) else key
 
     def _opening(self, size: int) -> Array:
         """The middle of the ranges, then a Latin hypercube."""
@@ -115,13 +164,10 @@ class Optimiser:
         fractions[0, self._cube.ordered] = 0.5
         return self._cube.spread(fractions)
 
-    def _pending_points(self) -> Array:
-        return np.array([self._cube.point(key) for key in self._pending]).reshape(-1, self._cube.size)
-
     def _gaps(self, random: np.random.Generator) -> Iterator[Array]:
         """Random designs, those far from every other first."""
         cube = self._cube
-        taken = cube.features(np.vstack([self._history.table.points, self._pending_points()]))
+        taken = cube.features(np.vstack([self._history.table.points, cube.points(self._pending)]))
         for _ in range(10):
             points = cube.spread(random.random((10, cube.size)))
             yield from points[np.argsort(-cdist(cube.features(points), taken).min(axis=1, initial=np.inf))]
@@ -178,8 +224,12 @@ class Optimiser:
             curiosity = 0.5
         if not surrogate.objective and (table.feasible.any() or not surrogate.constraints):
             return table.points[:0]
-        pending = self._pending_points()
-        points = propose(surrogate.expecting(pending), region, curiosity, random)
+        pending = cube.points(self._pending)
+        expectant = surrogate.expecting(pending)
+        points = propose(expectant, region, curiosity, random)
+        if self._pool:
+            points = self._pool.around(points[:20], random)
+            return points[np.argsort(-expectant.worth(points, curiosity), kind="stable")]
         taken = np.vstack([table.points[surrogate.rows], pending])
         # A design that all but repeats another teaches nothing.
         gaps = cdist(points, taken, "chebyshev").min(axis=1, initial=np.inf)

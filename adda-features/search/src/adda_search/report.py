@@ -21,13 +21,16 @@ def report(history: History, surrogate: Surrogate | None) -> list[str]:
 
 def _progress(history: History) -> str:
     table, objective = history.table, history.objective
-    tally = f"{len(history.sequence)} evaluations of {len(table)} designs: {table.feasible.sum()} feasible"
+    earlier = f" and {len(history.hearsay)} prior rows," if history.hearsay else ""
+    tally = f"{len(history.sequence)} evaluations{earlier} of {len(table)} designs: {table.feasible.sum()} feasible"
     if broken := int((~table.works).sum()):
         tally += f", {broken} failed" + (f" or without {objective.feasible} = 1" if objective.feasible else "")
     if not table.feasible.any():
         return f"{tally}."
-    value, when = objective.sign * table.values[table.best, 0], history.sequence.index(table.best) + 1
-    return f"{tally}. The best {objective.column} is {value:.7g}, found at evaluation {when}."
+    best = f"The best {objective.column} is {objective.sign * table.values[table.best, 0]:.7g}"
+    if table.best in history.hearsay:
+        return f"{tally}. {best}, in a prior row, which is no evidence."
+    return f"{tally}. {best}, found at evaluation {history.sequence.index(table.best) + 1}."
 
 
 def _constraints(history: History) -> list[str]:

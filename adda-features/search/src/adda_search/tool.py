@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Iterable, Mapping
 from importlib import import_module
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -21,8 +21,7 @@ from adda import (
     suggest,
     tool,
 )
-
-_HOPELESS = 10
+from adda_search.pipeline import Pipeline
 
 
 class Goal(BaseModel):
@@ -47,55 +46,36 @@ async def Search(
 ) -> str:
     """Optimise with the real evaluator, carrying on from every evaluation on the record."""
     config, recorded = ctx.study.config, ctx.record.evaluations
-    variables, goal = _space(config.design_space, space or {}), _objective(ctx, objective)
-    allowed, stopped = evaluations, None
+    designs = await ctx.candidates()
+    variables, goal = _space(ctx.space, space or {}), _objective(ctx, objective)
+    allowed, capped = evaluations, None
     if config.eval_budget is not None and 0 < config.eval_budget - recorded.charged < evaluations:
-        allowed = config.eval_budget - recorded.charged
-        stopped = "That was all that was left of the budget."
+        allowed, capped = config.eval_budget - recorded.charged, "That was all that was left of the budget."
 
     engine = await asyncio.to_thread(import_module, "adda_search.optimiser")
-    optimiser = engine.Optimiser(variables, goal, seed=config.seed, budget=allowed, explore=explore)
+    prior = [engine.Observation(row.inputs, row.outputs) for row in recorded.prior if ctx.store == "default"]
+    optimiser = await asyncio.to_thread(
+        engine.Optimiser, variables, goal, seed=config.seed, budget=allowed, explore=explore, pool=designs, prior=prior
+    )
 
-    def observations(rows: Iterable[Evaluation]) -> list[Any]:
+    def tell(rows: Iterable[Evaluation]) -> None:
         judged = (row for row in rows if row.state in ("ok", "failed", "timeout") and recorded.is_current(row))
-        return [engine.Observation(row.inputs, row.outputs if row.state == "ok" else None) for row in judged]
+        optimiser.tell(engine.Observation(row.inputs, row.outputs if row.state == "ok" else None) for row in judged)
 
-    await asyncio.to_thread(optimiser.tell, observations(recorded.rows))
-    made: list[Evaluation] = []
-    while len(made) < allowed:
-        designs = await asyncio.to_thread(optimiser.ask, min(config.evaluator.workers, allowed - len(made)))
-        if not designs:
-            stopped = "Every design in the space has been evaluated."
-            break
-        try:
-            # The optimiser repeats a design only on purpose.
-            batch = await ctx.evaluate(designs, replicate=True)
-        except Refusal as refusal:
-            if not made:
-                raise
-            stopped = str(refusal)
-            break
-        made += batch.evaluated
-        await asyncio.to_thread(optimiser.tell, observations(batch.evaluated))
-        if reason := batch.stopped or _reason_to_stop(ctx, made, len(variables)):
-            stopped = reason
-            break
+    await asyncio.to_thread(tell, [row for row in recorded.rows if row.store == ctx.store])
+    pipeline = Pipeline(ctx, optimiser, tell)
+    await pipeline.spend(allowed)
+    made = sorted(pipeline.made, key=lambda row: row.seq)
+    if not made:
+        raise Refusal(f"Search made no evaluation. {pipeline.stopped}")
 
-    span = f" ({made[0].id} to {made[-1].id})" if made else ""
-    lines = [f"Search made {plural(len(made))}{span}. {stopped or ''}".strip(), describe_record(ctx.record)]
+    spent = f"Search made {plural(len(made))} ({made[0].id} to {made[-1].id}). {pipeline.stopped or capped or ''}"
+    lines = [spent.strip(), describe_record(ctx.record)]
     counted = [row for row in made if row.state == "ok" and not goal.violations(row.outputs)]
     if counted and (objective or space):
         leader = min(counted, key=lambda row: goal.sign * float(row.outputs[goal.column]))
         lines.append(f"The best of this search: {describe_rows(ctx.record, [leader], 1)}")
     return "\n".join([*lines, *await asyncio.to_thread(optimiser.report)])
-
-
-def _reason_to_stop(ctx: Context, made: list[Evaluation], variables: int) -> str | None:
-    if ctx.time_left is not None and ctx.time_left <= 0:
-        return "The time budget is spent."
-    if len(made) >= _HOPELESS + variables and not ctx.record.evaluations.states["ok"]:
-        return f"Every evaluation has failed, so the evaluator may be broken. The last: {made[-1].reason}"
-    return None
 
 
 def _space(configured: Mapping[str, Variable] | None, given: Mapping[str, Variable]) -> dict[str, Variable]:
@@ -120,15 +100,19 @@ def _space(configured: Mapping[str, Variable] | None, given: Mapping[str, Variab
 
 def _objective(ctx: Context, given: Goal | None) -> Objective:
     configured = ctx.study.config.objective
-    if given is None:
-        if configured is None:
-            raise Refusal("No objective is configured. Pass objective, from the problem statement.")
-        return configured
-    # The study's own limits decide which designs count, so they hold whatever is optimised.
-    constraints = (configured.constraints if configured else {}) | (given.constraints or {})
-    feasible = given.feasible or (configured.feasible if configured else None)
-    goal = Objective(column=given.column, direction=given.direction, feasible=feasible, constraints=constraints)
-    outputs = [name for store in ctx.record.evaluations.stores.values() for name in store.outputs]
+    outputs = ctx.record.evaluations.stores[ctx.store].outputs
+    if given:
+        # The study's own limits decide which designs count, so they hold whatever is optimised.
+        limits = (
+            {name: bound for name, bound in configured.constraints.items() if name in outputs} if configured else {}
+        )
+        flag = configured.feasible if configured and configured.feasible in outputs else None
+        limits, flag = limits | (given.constraints or {}), given.feasible or flag
+        goal = Objective(column=given.column, direction=given.direction, feasible=flag, constraints=limits)
+    elif configured:
+        goal = configured
+    else:
+        raise Refusal("No objective is configured. Pass objective, from the problem statement.")
     for name in goal.columns.values():
         if name not in outputs:
             raise Refusal(f'objective names "{name}", which is no output. {suggest(name, outputs)}')

@@ -1,0 +1,98 @@
+"""Whole runs with no model."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from adda import AgenticRun, StudyError, load_run
+from adda.testing import ScriptedBackend, make_study
+from kit import DONE, adda, delegate, evaluate, propose
+
+STUDIES = Path(__file__).parents[2] / "studies"
+QUICK = {"backend": "autopilot", "runtime": {"pipeline_deliverable": False}, "quiet": True}
+
+
+def fly(study, **options):
+    return AgenticRun(study, **QUICK, **options).execute()
+
+
+def verdicts(run):
+    return [each["status"] for each in json.loads((run.run_dir / "hypotheses.json").read_text())]
+
+
+def test_the_welded_beam_ends_gated_near_the_published_cost_with_an_executed_notebook(tmp_path):
+    study = shutil.copytree(
+        STUDIES / "welded_beam", tmp_path / "beam", ignore=shutil.ignore_patterns("runs", "*.ipynb")
+    )
+    ended, run = adda("run", study), load_run(study)
+    cells = json.loads((study / "pipeline.ipynb").read_text())["cells"]
+
+    assert (ended.returncode, run.status) == (0, "GATED")
+    assert 1.724852 - 1e-6 <= run.headline.value <= 1.724852 * 1.02
+    assert len(run.evaluations()) <= 200
+    assert all(cell["execution_count"] for cell in cells if cell["cell_type"] == "code")
+    for told in (ended.stdout, "".join(cells[0]["source"]), (run.run_dir / "run_status.json").read_text()):
+        assert "Nobody read the brief" in told
+    assert "\x1b" not in ended.stdout
+
+
+def test_the_study_that_init_writes_runs_as_it_is_and_is_not_overwritten(tmp_path):
+    assert adda("init", tmp_path / "new").returncode == 0
+    assert fly(tmp_path / "new").status == "GATED"
+    assert "already holds" in adda("init", tmp_path / "new").stderr
+
+
+def test_its_critic_refuses_a_run_with_too_few_evaluations(tmp_path):
+    run = fly(make_study(tmp_path, eval_budget=3))
+
+    assert run.status == "UNGATED"
+    assert "Raise eval_budget" in run.reason
+
+
+def test_its_critic_refuses_another_players_wrong_summary(study):
+    plan = [propose(), delegate(), *[DONE] * 6]
+    backend = ScriptedBackend(strategizer=plan, implementer=[evaluate(*range(-4, 4))])
+    runtime = {"pipeline_deliverable": False, "milestones_enabled": False}
+    overrides = {"nodes.critic.backend": "autopilot"}
+    run = AgenticRun(study, backend=backend, runtime=runtime, overrides=overrides, quiet=True).execute()
+
+    assert run.status == "UNGATED"
+    assert "H1 has no verdict" in run.reason
+    assert "does not give the headline's value" in run.reason
+
+
+def test_noise_falsifies_a_hypothesis_and_the_headline_is_a_mean(tmp_path):
+    code = "import random\nrandom.seed(1)\nevaluate = lambda x1, x2: 5 + x1**2 + x2**2 + random.gauss(0, 0.3)"
+    run = fly(make_study(tmp_path, code=code, eval_budget=60))
+
+    assert run.status == "GATED"
+    assert "FALSIFIED" in verdicts(run)
+    assert run.headline.n > 1
+    assert "noisy" in run.record.outcome.summary
+
+
+def test_no_feasible_design_is_an_honest_result(tmp_path):
+    objective = {"column": "y", "direction": "min", "constraints": {"y": {"max": -1}}}
+    run = fly(make_study(tmp_path, objective=objective, eval_budget=15))
+
+    assert (run.status, run.headline, verdicts(run)) == ("GATED", None, ["FALSIFIED"])
+
+
+def test_a_table_larger_than_the_budget_is_searched(tmp_path):
+    rows = [
+        f"{a},{kind},{(a - 61) ** 2 + cost}" for a in range(100) for kind, cost in (("p", 900), ("q", 0), ("r", 400))
+    ]
+    (tmp_path / "t.csv").write_text("\n".join(["a,kind,y", *rows]))
+    adda("init", tmp_path / "study", "--from", tmp_path / "t.csv")
+    run = fly(tmp_path / "study", eval_budget=40)
+
+    assert (run.status, run.headline.inputs) == ("GATED", {"a": 61, "kind": "q"})
+    assert not any(row.repeats for row in run.record.evaluations.rows)
+
+
+@pytest.mark.parametrize("key", ["design_space", "objective", "evaluator"])
+def test_it_names_what_it_cannot_take_from_the_brief(tmp_path, key):
+    with pytest.raises(StudyError, match=key):
+        fly(make_study(tmp_path, **{key: None}))
