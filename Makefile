@@ -1,5 +1,6 @@
 PYTHON ?= $(shell command -v python3.11 || command -v python3)
 BIN := .venv/bin
+DIST := dist
 PROJECTS := pyproject.toml $(wildcard adda-core/pyproject.toml adda-*/*/pyproject.toml)
 # The tests build environments of their own, with the same pins.
 export PIP_CONSTRAINT := $(CURDIR)/pins.txt
@@ -19,8 +20,8 @@ lint: .venv/ready
 	$(BIN)/lint-imports
 
 dist: .venv/ready
-	rm -rf dist
-	$(foreach project,$(filter-out pyproject.toml,$(PROJECTS)),$(BIN)/uv build -q --wheel $(dir $(project)) -o dist &&) ls dist
+	rm -rf $(DIST)
+	$(foreach project,$(filter-out pyproject.toml,$(PROJECTS)),$(BIN)/uv build -q --wheel $(dir $(project)) -o $(DIST) &&) ls $(DIST)
 
 docs: .venv/ready
 	$(BIN)/python docs/reference.py
@@ -33,5 +34,5 @@ $(BIN)/uv:
 	$(BIN)/pip install -q uv
 
 .venv/ready: $(PROJECTS) pins.txt | $(BIN)/uv
-	$(BIN)/uv pip install -q --python $(BIN)/python -c pins.txt -e . --group dev
+	$(BIN)/uv pip install -q --compile-bytecode --python $(BIN)/python -c pins.txt -e . --group dev
 	touch $@

@@ -7,7 +7,9 @@ import shlex
 import shutil
 import signal
 import subprocess
+import sys
 from contextlib import contextmanager
+from pathlib import Path
 
 import psutil
 import pytest
@@ -119,10 +121,19 @@ def test_stop_lets_the_running_evaluation_finish_and_a_live_run_cannot_be_resume
     finish(held)
 
 
+def test_the_fault_benchmark_finds_nothing_in_a_few_kills():
+    script = Path(__file__).parents[2] / "benchmarks/faults.py"
+    ended = subprocess.run([sys.executable, script, "--kills", "2", "--within", "4"], capture_output=True, text=True)
+
+    assert "2 kills within 4.0 s, 0 with a fault" in ended.stdout, ended.stdout + ended.stderr
+
+
 def test_a_full_disk_stops_the_run_with_its_record_intact_and_resumable(held):
     (held / "workspace/hold").unlink()
-    limit = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000))  # noqa: E731
-    ended = adda("run", held, "--backend", "autopilot", preexec_fn=limit)
+    # The record is then the first file to reach the limit, after a few evaluations.
+    (held / "PROBLEM_STATEMENT.md").write_text("Minimise y. " * 3000)
+    limit = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (43_000, 43_000))  # noqa: E731
+    ended = adda("run", held, "--backend", "autopilot", "--set", "review_statement=false", preexec_fn=limit)
     status = adda("status", held).stdout
 
     assert ended.returncode == 1

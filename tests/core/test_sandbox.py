@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -28,7 +29,7 @@ def works(action):
 run, study = os.environ["ADDA_RUN_DIR"], os.path.dirname(os.path.dirname(os.environ["ADDA_RUN_DIR"]))
 found = {f"read {name}": works(lambda: open(os.path.join(study, name)).read()) for name in READS}
 found["read the record"] = works(lambda: open(f"{run}/record.jsonl").read())
-for name, path in {"own": "mine", "record": f"{run}/record.jsonl", "study": f"{study}/new", "run": f"{run}/new"}.items():
+for name, path in dict(own="mine", record=f"{run}/record.jsonl", study=f"{study}/new", run=f"{run}/new").items():
     found[f"write {name}"] = works(lambda: open(path, "a"))
 found["connect"] = works(lambda: socket.create_connection(("127.0.0.1", PORT), 2))
 found["see the key"] = "SOLVER_TOKEN" in os.environ or works(lambda: open(f"/proc/{HOST}/environ").read())
@@ -95,6 +96,7 @@ def test_the_same_holds_for_a_user_who_is_not_root(mechanism, inside):
         from pathlib import Path
         from core.test_sandbox import probe
         print(json.dumps(probe(Path(sys.argv[1]), Path.home(), mechanism=sys.argv[2])))"""
+    packages = [path for path in sys.path if os.path.isabs(path) and not path.startswith(sys.base_prefix)]
     parent = CHECKOUT / "studies" if inside == "checkout" else None
     with (
         tempfile.TemporaryDirectory() as home,
@@ -102,13 +104,16 @@ def test_the_same_holds_for_a_user_who_is_not_root(mechanism, inside):
     ):
         for folder in (home, at):
             os.chown(folder, 65534, 65534)
-        env = {"HOME": home, "PATH": os.environ["PATH"], "PYTHONPATH": str(CHECKOUT / "tests"), "SOLVER_TOKEN": "x"}
+        env = {"HOME": home, "PATH": os.environ["PATH"], "PYTHONPATH": os.pathsep.join(packages), "SOLVER_TOKEN": "x"}
         as_nobody = {"user": 65534, "group": 65534, "extra_groups": [], "env": env, "cwd": home, "text": True}
-        try:
-            subprocess.run([sys.executable, "-c", "import kit"], check=True, **as_nobody)
-        except (PermissionError, subprocess.CalledProcessError):
+        # Where this interpreter is root's own, the system's serves, with the same packages.
+        for interpreter in (sys.executable, f"/usr/bin/python3.{sys.version_info.minor}"):
+            with suppress(OSError, subprocess.CalledProcessError):
+                subprocess.run([interpreter, "-c", "import kit"], check=True, capture_output=True, **as_nobody)
+                break
+        else:
             pytest.skip("only root may read this interpreter or checkout")
-        ended = subprocess.run([sys.executable, "-c", script, at, mechanism], capture_output=True, **as_nobody)
+        ended = subprocess.run([interpreter, "-c", script, at, mechanism], capture_output=True, **as_nobody)
 
     assert json.loads(ended.stdout or "null") == [ALLOWED, ["data.txt"]], ended.stderr
 

@@ -1,0 +1,51 @@
+"""adda as pip installs it, in an environment outside the checkout."""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from wire.anthropic_server import AnthropicServer
+from wire.example_player import play_the_example
+
+CHECKOUT = Path(__file__).parents[2]
+NO_RUNS = shutil.ignore_patterns("runs", "*.ipynb")
+
+
+def call(*words, cwd):
+    ended = subprocess.run(list(map(str, words)), cwd=cwd, capture_output=True, text=True, stdin=subprocess.DEVNULL)
+    assert ended.returncode == 0, ended.stdout + ended.stderr
+    return ended.stdout
+
+
+def test_wheels_then_a_strangers_plugin_then_the_git_url(tmp_path, monkeypatch):
+    """One environment serves all three, since its third-party packages take the time."""
+    python, adda = (tmp_path / "env/bin" / name for name in ("python", "adda"))
+    call(sys.executable, "-m", "venv", "env", cwd=tmp_path)
+    call("make", "dist", f"DIST={tmp_path / 'dist'}", cwd=CHECKOUT)
+    pip = (python, "-m", "pip", "install", "--no-compile")
+
+    call(*pip, "-f", "dist", "adda-core", "adda-backend-claude", cwd=tmp_path)
+    shutil.copytree(CHECKOUT / "studies/example_study", tmp_path / "studies/example_study", ignore=NO_RUNS)
+    with AnthropicServer(play_the_example) as server:
+        monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
+        monkeypatch.setenv("ANTHROPIC_API_KEY", "sk-loopback")
+        program = 'from adda import AgenticRun\nAgenticRun(study_dir="studies/example_study").execute()'
+        call(python, "-c", program, cwd=tmp_path)
+    status = json.loads(call(adda, "status", "studies/example_study", "--json", cwd=tmp_path))
+    assert (status["status"], status["reviewed_by"]) == ("GATED", "claude/claude-haiku-4-5-20251001")
+    assert status["headline"]["outputs"]["y"] < 1e-3
+    assert (tmp_path / "studies/example_study/pipeline.ipynb").exists()
+
+    shutil.copytree(CHECKOUT / "plugins-example", tmp_path / "plugin")
+    call(*pip, "./plugin", "pytest", cwd=tmp_path)
+    assert call(adda, "plugins", cwd=tmp_path).count("adda-plugins-example") == 5
+    assert "No findings" in call(adda, "doctor", cwd=tmp_path)
+    assert "3 passed" in call(python, "-m", "pytest", "plugin/tests", cwd=tmp_path)
+
+    ours = [line.split("==")[0] for line in call(python, "-m", "pip", "list", "--format=freeze", cwd=tmp_path).split()]
+    call(python, "-m", "pip", "uninstall", "-y", *(name for name in ours if name.startswith("adda")), cwd=tmp_path)
+    call(*pip, f"git+{CHECKOUT.as_uri()}", cwd=tmp_path)
+    call(adda, "init", "new", cwd=tmp_path)
+    assert "GATED" in call(adda, "run", "new", "--set", "eval_budget=15", cwd=tmp_path)
