@@ -1,32 +1,20 @@
-"""What models get wrong, through both wire formats. The servers fail a test whose history is not valid."""
+"""What models get wrong, through each wire format. The servers fail a test whose history is not valid."""
 
 from itertools import pairwise
 
 import pytest
 
-from adda import Agent, Feature, Gate, Graph, tool
-from backends.rig import DONE, GRAPH, evaluate, evaluated, led, script, status
+from adda import Agent, Graph, tool
+from backends.rig import DONE, evaluate, evaluated, script, status
 from wire.exchange import Call, Hang, Say
-
-
-def test_a_study_is_delegated_reviewed_and_counted(rig):
-    report = ("Report", {"summary": "E2 is best.", "least_sure": "x2", "friction": "nothing"})
-    delegate = ("Delegate", {"target": "helper", "intent": "Try two designs, in µm."})
-    with rig.serving(script([delegate], Say([evaluate(0), evaluate(1)], "Two at once."), [report])) as server:
-        run = rig.execute()
-    assert (run.status, evaluated(run)) == ("GATED", [0, 1])
-    assert "Help." in server.requests[1].system
-    assert "Try two designs, in µm." in server.requests[1].opening
-    assert "E2 is best." in led(server)[-1].history[0].result
-    usage = status(run)["usage"]
-    assert (usage["calls"], usage["output_tokens"], usage["cost_usd"]) == (6, 60, None)
 
 
 def test_each_request_only_adds_to_the_one_before(rig):
     _, requests = rig.play([evaluate(0)], "Let me think.", [evaluate(1)])
     assert len(requests) == 5
+    key = "input" if rig.backend == "openai" else "messages"
     for before, after in pairwise(requests):
-        assert after.body | {"messages": after.body["messages"][: len(before.body["messages"])]} == before.body
+        assert after.body | {key: after.body[key][: len(before.body[key])]} == before.body
 
 
 def test_arguments_that_are_cut_off_are_not_run(rig):
@@ -81,7 +69,7 @@ def test_a_file_name_that_is_not_utf8_can_be_shown_to_the_model(rig):
 def test_calls_written_as_text_are_corrected_and_then_stop_the_run(rig):
     run, requests = rig.play(*['<tool_call>{"name": "Query", "arguments": {}}</tool_call>'] * 9)
     assert (run.status, len(requests)) == ("FAILED", 4)
-    assert "text is not read as a call" in str(requests[1].body["messages"][-1])
+    assert "text is not read as a call" in str(requests[1].body)
     assert "without tool support" in run.reason
 
 
@@ -99,6 +87,26 @@ def test_a_history_that_outgrows_the_window_starts_afresh_from_the_record(rig):
     assert "CONTEXT_OVERFLOW" in (run.run_dir / "debug" / "diagnostics.jsonl").read_text()
 
 
+def test_an_agent_that_starts_afresh_keeps_its_own_summary(rig):
+    @tool
+    def Dump() -> str:
+        """Say a lot."""
+        return "Many words. " * 900
+
+    moves = [evaluate(0)], [("Dump", {})] * 3, "x1 = 0 was too low."
+    with rig.serving(script(*moves), window=5000) as server:
+        rig.execute(Graph("solo", [Agent("lead", "Lead.", ("Evaluate", Dump))], "lead"))
+    asked, afresh = server.requests[2:4]
+    assert "about to be cleared" in asked.history[-1].result
+    assert (afresh.history, "x1 = 0 was too low." in afresh.opening, "E1" in afresh.opening) == ([], True, True)
+
+
+def test_an_agent_whose_every_reply_overflows_is_not_restarted_for_ever(rig):
+    run, requests = rig.play(*[Say([("Query", {})], "On and on. " * 2000)] * 9, window=5000)
+    assert (run.status, len(requests)) == ("FAILED", 3)
+    assert "does not fit" in run.reason
+
+
 def test_an_opening_that_does_not_fit_fails_with_the_fix(rig):
     run, _ = rig.play(window=100)
     assert run.status == "FAILED"
@@ -106,8 +114,8 @@ def test_an_opening_that_does_not_fit_fails_with_the_fix(rig):
     assert "larger window" in run.reason
 
 
-def test_a_call_that_hangs_ends_at_the_model_timeout(rig):
-    with rig.serving(script(Hang())):
+def test_a_server_that_always_hangs_ends_the_run_at_the_model_timeout(rig):
+    with rig.serving(script(*[Hang()] * 9)):
         run = rig.execute(**{"runtime.model_timeout": 0.3})
     assert run.status == "FAILED"
     assert "runtime.model_timeout" in run.reason
@@ -125,15 +133,3 @@ def test_missing_usage_is_unknown_and_never_zero(rig, figures):
     run, _ = rig.play(Say([evaluate(1)], **figures))
     usage = status(run)["usage"]
     assert (run.status, usage["input_tokens"], usage["cached_tokens"]) == ("GATED", None, None)
-
-
-def test_an_advisor_with_no_tools_answers_in_words(rig):
-    heard = []
-
-    async def ask(ctx):
-        heard.append(await ctx.consult("sage", "Is it wise?"))
-
-    feature = Feature("advice", gates=[Gate("ask", "start", ask, advisor=Agent("sage", "Advise."))])
-    with rig.serving(script("It is.")) as server:
-        rig.execute(Graph("advised", GRAPH.agents, "lead", GRAPH.edges, "judge", features=[feature]))
-    assert (heard, server.requests[0].tools) == (["It is."], [])

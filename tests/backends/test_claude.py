@@ -14,7 +14,8 @@ def test_the_default_model_is_called_with_caching_at_the_configured_server(claud
         run = claude.execute(model=None, base_url=server.url)
     assert (run.status, unused.seen) == ("GATED", [])
     assert server.requests[0].model == "claude-haiku-4-5-20251001"
-    assert server.requests[0].body["cache_control"] == {"type": "ephemeral"}
+    body = server.requests[0].body
+    assert body["cache_control"] == body["system"][0]["cache_control"] == {"type": "ephemeral"}
 
 
 def test_thinking_is_replayed_unedited_beside_the_repaired_calls(claude):
@@ -44,12 +45,17 @@ def test_blocks_that_come_whole_are_kept(claude):
         ("stop_sequence", "GATED", [0, 1, 2], 3),
         ("pause_turn", "GATED", [0, 1, 2], 3),
         ("schema_enforcement_failed", "GATED", [0, 1], 2),
-        ("model_context_window_exceeded", "GATED", [0, 1], 0),
     ],
 )
 def test_stop_reasons(claude, stop, outcome, designs, turns_kept):
     run, requests = claude.play([evaluate(0)], [evaluate(1)], Say([evaluate(2)], stop=stop))
     assert (run.status, evaluated(run), requests[3].turns) == (outcome, designs, turns_kept)
+
+
+def test_a_reply_that_fills_the_window_is_not_run_and_the_agent_starts_afresh(claude):
+    full = Say([evaluate(2)], stop="model_context_window_exceeded")
+    run, requests = claude.play([evaluate(0)], [evaluate(1)], full, full)
+    assert (run.status, evaluated(run), requests[4].turns) == ("GATED", [0, 1], 0)
 
 
 def test_a_refusal_fails_the_run_and_its_calls_are_not_run(claude):
@@ -85,6 +91,9 @@ def test_a_login_profile_does_as_well_as_a_key_and_a_missing_one_is_named(claude
             (tmp_path / folder / "work.json").write_text(json.dumps(content))
             (tmp_path / folder / "work.json").chmod(0o600)
         assert claude.execute().status == "GATED"
+        with AnthropicServer(script()) as stranger:
+            assert claude.execute(base_url=stranger.url).status == "GATED"
+    assert "from-login" not in str(stranger.seen)
 
 
 def test_nodes_put_an_agent_on_another_backend(claude):

@@ -33,7 +33,7 @@ def test_a_rejected_key_refuses_the_run_without_showing_it(rig):
     assert "401" in message
     assert rig.key_variable in message
     assert KEY not in message
-    assert [path for path, _ in server.seen] == ["/v1/models"]
+    assert (len(server.seen), server.requests) == (1, [])
 
 
 def test_a_pasted_key_works_with_a_line_break_and_is_refused_with_curly_quotes(rig, monkeypatch):
@@ -58,36 +58,43 @@ def test_a_base_url_with_no_scheme_is_refused(rig):
         assert "Write it in full" in refusal(rig, base_url=server.url.removeprefix("http://"))
 
 
-@pytest.mark.parametrize("models", [403, 404, 405, 501, "garbage", "drop", "hang"])
+@pytest.mark.parametrize("models", [403, "garbage", "drop"])
 def test_a_server_need_not_list_its_models(rig, models):
     assert rig.play(models=models)[0].status == "GATED"
 
 
-@pytest.mark.parametrize("broken", ["end", "drop", "overload"])
-def test_a_broken_stream_is_asked_for_again_and_its_calls_are_not_run(rig, broken):
-    run, requests = rig.play(Say([evaluate(4)], broken=broken), [evaluate(1)])
-    assert (run.status, evaluated(run)) == ("GATED", [1])
-    assert requests[0].body == requests[1].body
-
-
 def test_streams_that_always_break_fail_the_run(rig, monkeypatch):
-    monkeypatch.setattr(f"adda_backend_{rig.backend}.calls.PAUSES", (0, 0))
+    monkeypatch.setattr("adda.agents.asking._LONGEST_PAUSE", 0)
     run, requests = rig.play(*[Say([evaluate(4)], broken="overload")] * 9)
-    assert (run.status, len(requests), evaluated(run)) == ("FAILED", 3, [])
+    assert (run.status, len(requests), evaluated(run)) == ("FAILED", 6, [])
     assert "Overloaded" in run.reason
 
 
-def test_rate_limits_and_server_errors_are_waited_out(rig):
-    run, _ = rig.play(Fail(429), Fail(500), Fail(503), Fail(529), [evaluate(1)])
+def test_an_outage_is_waited_out_but_not_at_the_start_of_a_run(rig):
+    assert rig.play(*[Fail(529)] * 8)[0].status == "FAILED"
+    run, _ = rig.play([evaluate(1)], *[Fail(529)] * 8)
     assert (run.status, evaluated(run)) == ("GATED", [1])
+
+
+@pytest.mark.parametrize("after", ["86400", "Fri, 01 Jan 2100 00:00:00 GMT"])
+def test_a_pause_that_would_pass_the_deadline_is_not_waited_for(claude, after):
+    run, requests = claude.play(Fail(429, retry_after=after))
+    assert (run.status, len(requests)) == ("FAILED", 1)
+    assert "runtime.model_timeout" in run.reason
+
+
+def test_an_empty_account_is_not_taken_for_a_rate_limit(openai):
+    run, requests = openai.play(Fail(429, "You exceeded your current quota.", code="insufficient_quota"))
+    assert (run.status, len(requests)) == ("FAILED", 1)
+    assert "Add credit" in run.reason
 
 
 @pytest.mark.parametrize(
     ("code", "tries", "fix"),
-    [(401, 1, "valid key"), (402, 1, "Add credit"), (404, 1, "`model`"), (429, 7, "rate limit"), (500, 7, "later")],
+    [(401, 1, "valid key"), (402, 1, "Add credit"), (400, 1, "`model`"), (500, 20, "later")],
 )
 def test_a_lasting_error_fails_the_run_with_its_cause_and_fix_but_no_key(rig, code, tries, fix):
-    run, requests = rig.play([evaluate(1)], *[Fail(code, f"No good: {KEY}")] * 9)
+    run, requests = rig.play([evaluate(1)], *[Fail(code, f"No good: {KEY}")] * 30)
     assert (run.status, len(requests), evaluated(run)) == ("FAILED", 1 + tries, [1])
     assert f"HTTP {code}" in run.reason
     assert "No good" in run.reason

@@ -38,7 +38,7 @@ class Say:
 
     `stop` is the format's own stop reason, or "cut" for its output limit. `tokens` replaces the count of the prompt,
     and `usage=False` reports none. `broken` stops the stream just before its stop reason: "end" closes it cleanly,
-    "drop" cuts the connection, and "overload" sends an error event.
+    "drop" cuts the connection, "stall" falls silent, and "overload" sends an error event.
     """
 
     calls: list = ()
@@ -56,6 +56,8 @@ class Fail:
 
     status: int
     message: str = "The server is in trouble."
+    code: str | None = None
+    retry_after: str | None = None
 
 
 @dataclass

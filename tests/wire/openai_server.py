@@ -6,11 +6,11 @@ from wire.exchange import Fail, Request, Step
 from wire.rules import require, require_fields, require_name, require_tools, strict_json
 from wire.server import ModelServer, pieces
 
-_OPTIONAL = ("tools", "tool_choice", "stream", "stream_options", "max_completion_tokens", "store", "seed")
+_OPTIONAL = ("tools", "stream", "stream_options", "max_completion_tokens", "max_tokens", "store", "cache_control")
 _MESSAGES = {
     "system": (("content",), ()),
     "user": (("content",), ()),
-    "assistant": ((), ("content", "tool_calls", "refusal")),
+    "assistant": ((), ("content", "tool_calls", "refusal", "reasoning_content", "reasoning_details")),
     "tool": (("content", "tool_call_id"), ()),
 }
 
@@ -88,7 +88,7 @@ class OpenAIServer(ModelServer):
 
     def error(self, failure):
         kind = "invalid_request_error" if failure.status < 500 else "server_error"
-        return {"error": {"message": failure.message, "type": kind, "param": None, "code": None}}
+        return {"error": {"message": failure.message, "type": kind, "param": None, "code": failure.code}}
 
     def overflow(self, tokens):
         return f"This model's maximum context length is {self.window} tokens, but your messages have {tokens}."

@@ -11,6 +11,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from wire.exchange import Call, Fail, Hang, Raw, Say
 from wire.rules import Violation, require, strict_json
 
+_PROMPT = ("system", "instructions", "tools", "messages", "input")
+
 
 class ModelServer:
     """`with Server(answer) as server:` serves at `server.url`. Leaving the block raises if a rule was broken.
@@ -52,12 +54,12 @@ class ModelServer:
         return None
 
     def respond(self, data, headers):
-        """A Fail, a Hang, or the events to stream and whether to drop the connection after them."""
+        """A Fail, a Hang, or the events to stream and how to break off after them."""
         try:
             body = strict_json(data, "body")
             request = self.read(body, headers)
             require(body.get("stream") is True, "stream: this server only streams")
-            tokens = len(json.dumps([body.get(part) for part in ("system", "tools", "messages")])) // 4
+            tokens = len(json.dumps([body.get(part) for part in _PROMPT])) // 4
             if self.window and tokens > self.window:
                 return Fail(400, self.overflow(tokens))
             self.requests.append(request)
@@ -68,14 +70,14 @@ class ModelServer:
         if isinstance(said, Fail | Hang):
             return said
         if isinstance(said, Raw):
-            return said.events, False
+            return said.events, None
         say = said if isinstance(said, Say) else Say(text=said) if isinstance(said, str) else Say(said)
         calls = [
             Call(tool, given if isinstance(given, str) else json.dumps(given), self._id() if id is None else id)
             for tool, given, id in (Call(*call) for call in say.calls)
         ]
         say = replace(say, calls=calls, tokens=tokens if say.tokens is None else say.tokens)
-        return list(self.stream(say, body)), say.broken == "drop"
+        return list(self.stream(say, body)), say.broken
 
     def _id(self):
         return f"call_{next(self._ids)}"
@@ -85,6 +87,10 @@ def pieces(text):
     """Text as a stream gives it: in parts, split with no regard for its syntax."""
     step = len(text) // 3 + 1
     return [text[start : start + step] for start in range(0, len(text), step)]
+
+
+def text_of(content):
+    return content if isinstance(content, str) else "\n".join(part["text"] for part in content if "text" in part)
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -122,14 +128,15 @@ class _Handler(BaseHTTPRequestHandler):
         if isinstance(response, Hang):
             self.close_connection = True
             return model.closing.wait()
-        events, self.close_connection = response
+        events, broken = response
+        self.close_connection = broken in ("drop", "stall")
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.send_header("Transfer-Encoding", "chunked")
         self.end_headers()
         for chunk in [model.frame(event).encode() for event in events] + ([] if self.close_connection else [b""]):
             self.wfile.write(b"%x\r\n%s\r\n" % (len(chunk), chunk))
-        return None
+        return model.closing.wait() if broken == "stall" else None
 
     def _note(self):
         model, headers = self.server.model, {name.lower(): value for name, value in self.headers.items()}
@@ -137,12 +144,12 @@ class _Handler(BaseHTTPRequestHandler):
         return model, headers
 
     def _fail(self, failure):
-        self._send(failure.status, json.dumps(self.server.model.error(failure)).encode())
+        self._send(failure.status, json.dumps(self.server.model.error(failure)).encode(), failure.retry_after)
 
-    def _send(self, status, data):
+    def _send(self, status, data, retry_after=None):
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(data)))
-        self.send_header("Retry-After-Ms", "1")
+        self.send_header(*(("Retry-After", retry_after) if retry_after else ("Retry-After-Ms", "1")))
         self.end_headers()
         self.wfile.write(data)

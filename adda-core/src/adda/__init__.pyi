@@ -1,5 +1,7 @@
 from .agents.chat import ChatBackend as ChatBackend
 from .agents.context import Context as Context
+from .agents.servers import Server as Server
+from .agents.servers import Service as Service
 from .agents.session import Session as Session
 from .api.backend import Backend as Backend
 from .api.backend import Conversation as Conversation
@@ -21,12 +23,14 @@ from .api.declarations import Tool as Tool
 from .api.declarations import tool as tool
 from .api.errors import AgentStuck as AgentStuck
 from .api.errors import BackendError as BackendError
+from .api.errors import BrokenReply as BrokenReply
 from .api.errors import ContextOverflow as ContextOverflow
 from .api.errors import Finding as Finding
 from .api.errors import Hold as Hold
 from .api.errors import Refusal as Refusal
 from .api.errors import RunError as RunError
 from .api.errors import StudyError as StudyError
+from .api.errors import TryAgain as TryAgain
 from .api.errors import suggest as suggest
 from .api.evaluator import Description as Description
 from .api.evaluator import Evaluator as Evaluator

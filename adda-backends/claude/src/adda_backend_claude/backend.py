@@ -4,7 +4,9 @@ import asyncio
 from collections.abc import Sequence
 from importlib import import_module
 
-from adda import ChatBackend, Conversation, Finding, Reply, Seat, Study
+from adda import ChatBackend, Conversation, Finding, Reply, Seat, Service, Study
+
+_ANTHROPIC = Service("claude", "https://api.anthropic.com", "ANTHROPIC")
 
 
 class Claude(ChatBackend):
@@ -16,10 +18,10 @@ class Claude(ChatBackend):
         await asyncio.to_thread(import_module, "adda_backend_claude.calls")
         from adda_backend_claude.calls import probe
 
-        found = await asyncio.gather(*map(probe, dict.fromkeys(seat.base_url for seat in seats)))
+        found = await asyncio.gather(*(probe(_ANTHROPIC, url) for url in dict.fromkeys(s.base_url for s in seats)))
         return [finding for finding in dict.fromkeys(found) if finding]
 
     async def complete(self, conversation: Conversation) -> Reply:
         from adda_backend_claude.calls import complete
 
-        return await complete(conversation)
+        return await complete(_ANTHROPIC, conversation)

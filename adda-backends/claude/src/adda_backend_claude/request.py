@@ -1,7 +1,5 @@
 """A conversation as a Messages API request. A turn always gives the same bytes: caches and thinking rely on that."""
 
-import re
-
 from anthropic.types import ContentBlockParam, MessageParam
 from anthropic.types.message_create_params import MessageCreateParamsStreaming
 
@@ -18,13 +16,14 @@ def request(conversation: Conversation) -> MessageCreateParamsStreaming:
         messages += [{"role": "assistant", "content": _said(turn.reply)}, {"role": "user", "content": _answer(turn)}]
     body: MessageCreateParamsStreaming = {
         "model": seat.model,
-        "max_tokens": MAX_TOKENS,
+        "max_tokens": min(conversation.max_output or MAX_TOKENS, MAX_TOKENS),
         "messages": messages,
         "cache_control": {"type": "ephemeral"},
         "stream": True,
     }
     if seat.prompt.strip():
-        body["system"] = seat.prompt
+        # A second breakpoint, which this agent's next session finds too.
+        body["system"] = [{"type": "text", "text": seat.prompt, "cache_control": {"type": "ephemeral"}}]
     if seat.tools:
         body["tools"] = [
             {"name": t.name, "description": t.description, "input_schema": t.parameters} for t in seat.tools
@@ -39,9 +38,8 @@ def _said(reply: Reply) -> list[ContentBlockParam]:
     for block in reply.native:
         if block["type"] == "tool_use":
             call = next(calls)
-            name = re.sub(r"[^a-zA-Z0-9_-]", "_", call.name)[:64]
             arguments = {} if isinstance(call.arguments, str) else dict(call.arguments)
-            blocks.append({"type": "tool_use", "id": call.id, "name": name, "input": arguments})
+            blocks.append({"type": "tool_use", "id": call.id, "name": call.name, "input": arguments})
         else:
             blocks.append(block)
     # The API takes neither an empty turn nor one that ends in thinking.

@@ -10,7 +10,7 @@ from typing import Any
 
 from anthropic.types import RawMessageStreamEvent
 
-from adda import BackendError, ContextOverflow, Reply, ToolCall, Usage
+from adda import BackendError, Reply, Server, ToolCall, Usage
 
 _DELTA_FIELDS = {
     "text_delta": "text",
@@ -18,14 +18,9 @@ _DELTA_FIELDS = {
     "signature_delta": "signature",
     "input_json_delta": "partial_json",
 }
-SMALLER = "Shorten the problem statement, or choose a model with a larger window."
 
 
-class BrokenStream(Exception):
-    """The reply is unusable, and asking again may give a good one."""
-
-
-async def read_reply(events: AsyncIterable[RawMessageStreamEvent], who: str) -> Reply:
+async def read_reply(events: AsyncIterable[RawMessageStreamEvent], server: Server, who: str) -> Reply:
     blocks: dict[int, dict[str, Any]] = {}
     parts: defaultdict[tuple[int, str], list[str]] = defaultdict(list)
     counts: dict[str, Any] = {}
@@ -44,11 +39,11 @@ async def read_reply(events: AsyncIterable[RawMessageStreamEvent], who: str) -> 
             counts |= event.usage.to_dict(exclude_none=True) if event.usage else {}
     match stop:
         case None:
-            raise BrokenStream("the stream ended early")
+            raise server.broken(who, "the stream ended early")
         case "schema_enforcement_failed":
-            raise BrokenStream("the reply did not match its schema")
+            raise server.broken(who, "the reply did not match its schema")
         case "model_context_window_exceeded":
-            raise ContextOverflow(f"{who} filled its context window. {SMALLER}")
+            raise server.overflow(f"{who} filled its context window.")
         case "refusal":
             why = f": {explanation}" if explanation else "."
             raise BackendError(f"{who} declined to go on{why} Reword the problem statement, or choose another model.")
@@ -78,5 +73,6 @@ def _usage(counts: Mapping[str, Any]) -> Usage:
     """The API counts fresh, cached and newly cached input apart. No prompt is empty, so a total of 0 is unknown."""
     kinds = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
     if total := sum(counts.get(kind, 0) for kind in kinds):
-        return Usage(total, counts.get("cache_read_input_tokens"), counts.get("output_tokens"))
+        read, written = map(counts.get, kinds[1:])
+        return Usage(total, read, counts.get("output_tokens"), cache_write_tokens=written)
     return Usage(output_tokens=counts.get("output_tokens") or None)

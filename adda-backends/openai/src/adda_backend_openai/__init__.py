@@ -1,1 +1,1 @@
-"""OpenAI and servers that speak Chat Completions, for adda."""
+"""OpenAI, and servers that speak Chat Completions, for adda."""

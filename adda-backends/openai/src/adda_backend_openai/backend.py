@@ -1,14 +1,13 @@
-"""The backend for each service that speaks Chat Completions. It imports the SDK only when a run needs it."""
+"""The backend for each service that the openai SDK can reach. It imports the SDK only when a run needs it."""
 
 import asyncio
 from collections.abc import Sequence
 from importlib import import_module
 
-from adda import ChatBackend, Conversation, Finding, Reply, Seat, Study
-from adda_backend_openai.services import Service
+from adda import ChatBackend, Conversation, Finding, Reply, Seat, Service, Study
 
 
-class ChatCompletions(ChatBackend):
+class OpenAICompatible(ChatBackend):
     def __init__(self, service: Service) -> None:
         self.name, self._service = service.name, service
 

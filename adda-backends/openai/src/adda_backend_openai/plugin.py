@@ -1,10 +1,16 @@
 """The entry point."""
 
-from adda import Backend, hookimpl
-from adda_backend_openai.backend import ChatCompletions
-from adda_backend_openai.services import SERVICES
+from adda import Backend, Service, hookimpl
+from adda_backend_openai.backend import OpenAICompatible
+
+_SERVICES = (
+    Service("openai", "https://api.openai.com/v1", "OPENAI"),
+    Service("openrouter", "https://openrouter.ai/api/v1", "OPENROUTER"),
+    Service("ollama", "http://localhost:11434/v1", window_setting="OLLAMA_CONTEXT_LENGTH, or num_ctx in the Modelfile"),
+    Service("vllm", "http://localhost:8000/v1", window_setting="--max-model-len"),
+)
 
 
 @hookimpl
 def adda_backends() -> list[Backend]:
-    return [ChatCompletions(service) for service in SERVICES]
+    return [OpenAICompatible(service) for service in _SERVICES]

@@ -1,20 +1,26 @@
 """The loop that lets a chat model play a session."""
 
-import asyncio
 import json
+import re
 from abc import abstractmethod
 from dataclasses import replace
 from itertools import count
 
+from adda.agents.asking import ask
 from adda.agents.context import Context
 from adda.agents.session import Session
-from adda.agents.text import clip, note
+from adda.agents.text import clip, note, tagged
 from adda.api.backend import Backend, Conversation, Reply, ToolCall, ToolResult, Turn
-from adda.api.errors import AgentStuck, BackendError, ContextOverflow, Refusal
+from adda.api.errors import AgentStuck, ContextOverflow, Refusal
 from adda.plan.arguments import as_mapping
 
 _SILENT_TURNS = 4
 _FAILING_TURNS = 12
+_FUTILE_RESTARTS = 2
+_HANDOVER = (
+    "Your history has outgrown the model's window and is about to be cleared. Call no tool. In under 300 words, write "
+    "what you will need to go on: what you did and learned that is not on the record, your files, and your next step."
+)
 
 
 class ChatBackend(Backend):
@@ -22,26 +28,21 @@ class ChatBackend(Backend):
 
     @abstractmethod
     async def complete(self, conversation: Conversation) -> Reply:
-        """One model call, with its retries. Raises `ContextOverflow` or another `BackendError`."""
+        """One try at one model call. Raises `TryAgain`, `BrokenReply`, `ContextOverflow` or another `BackendError`."""
 
     async def run(self, session: Session) -> None:
         limits, seat = session.study.config.runtime, session.seat
-        conversation = Conversation(seat, _sendable(session.opening()))
+        conversation, futile = Conversation(seat, _sendable(session.opening())), 0
         for _ in range(limits.max_turns):
             try:
-                async with asyncio.timeout(limits.model_timeout):
-                    reply = await self.complete(conversation)
-            except TimeoutError:
-                waited = f"{limits.model_timeout:g} s (runtime.model_timeout)"
-                raise BackendError(f"{seat.backend}/{seat.model} did not answer within {waited}.") from None
+                reply = await ask(self, session, conversation)
             except ContextOverflow as overflow:
-                if len(conversation.turns) < 2:
+                futile = futile + 1 if len(conversation.turns) < 2 else 0
+                if not conversation.turns or futile > _FUTILE_RESTARTS:
                     raise
                 Context(session).diagnose("CONTEXT_OVERFLOW", str(overflow))
-                conversation = _afresh(session, conversation)
+                conversation = _afresh(session, await self._summary(session, conversation))
                 continue
-            session.count(reply.usage)
-            session.log("assistant", text=reply.text)
             if not reply.calls and not session.ending:
                 return session.finish(reply.text.strip() or None)
             turn = await _answer(session, reply, conversation)
@@ -50,6 +51,18 @@ class ChatBackend(Backend):
             conversation = replace(conversation, turns=(*conversation.turns, turn))
             _stop_if_stuck(conversation)
         raise AgentStuck(f"{seat.agent} had not finished after {limits.max_turns} model calls (runtime.max_turns).")
+
+    async def _summary(self, session: Session, conversation: Conversation) -> str:
+        """The agent's notes to itself. The last results are what did not fit, so it is shown only their gist."""
+        *earlier, last = conversation.turns
+        results = [replace(result, text=clip(result.text, 300)) for result in last.results]
+        results[-1:] = [replace(result, text=f"{result.text}\n{note(_HANDOVER)}") for result in results[-1:]]
+        asking = replace(conversation, turns=(*earlier, Turn(last.reply, tuple(results), note(_HANDOVER))))
+        try:
+            written = (await ask(self, session, asking)).text
+        except ContextOverflow:
+            written = ""
+        return clip(written, 4000) or "\n".join(turn.reply.text for turn in conversation.turns).strip()[-2000:]
 
 
 async def _answer(session: Session, reply: Reply, conversation: Conversation) -> Turn:
@@ -70,15 +83,16 @@ async def _answer(session: Session, reply: Reply, conversation: Conversation) ->
         else:
             result = await session.call(call.name, call.arguments)
             results.append(replace(result, text=_sendable(result.text)))
-        spare = (name for n in count(len(taken)) if (name := f"adda{n:05}") not in taken)
+        spare = (made for n in count(len(taken)) if (made := f"adda{n:05}") not in taken)
         call_id = call.id if call.id and call.id not in taken else next(spare)
+        name = re.sub(r"[^\w-]", "_", call.name, flags=re.ASCII)[:64] or "unnamed"
         taken.add(call_id)
         try:
             # Python reads NaN and 1e999, but no server takes them back.
             arguments = json.loads(json.dumps(as_mapping(call.arguments)), parse_constant=str)
         except Refusal:
             arguments = {}
-        calls.append(ToolCall(call_id, call.name or "unnamed", arguments))
+        calls.append(ToolCall(call_id, name, arguments))
     return Turn(replace(reply, calls=tuple(calls)), tuple(results))
 
 
@@ -101,10 +115,10 @@ def _stop_if_stuck(conversation: Conversation) -> None:
         raise AgentStuck(f"{who} got only errors for {_FAILING_TURNS} turns. Try a stronger model. The last: {last}")
 
 
-def _afresh(session: Session, conversation: Conversation) -> Conversation:
-    said = "\n".join(turn.reply.text for turn in conversation.turns if turn.reply.text)[-2000:]
+def _afresh(session: Session, summary: str) -> Conversation:
     session.notes.append(
         "Your history outgrew the model's window and was cleared. The record above is current: go on from there, "
-        "and repeat no work that is on it." + (f" Your last words were:\n{said}" if said else "")
+        "and repeat no work that is on it."
     )
-    return Conversation(conversation.seat, _sendable(session.opening()))
+    parts = [session.opening(), *([tagged("your_own_notes", summary)] if summary else [])]
+    return Conversation(session.seat, _sendable("\n\n".join(parts)))

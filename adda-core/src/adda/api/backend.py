@@ -42,17 +42,21 @@ class Seat:
 
 @dataclass(frozen=True)
 class Usage:
-    """What one model call used. None is unknown, never zero. `input_tokens` includes `cached_tokens`."""
+    """What one model call used. None is unknown, never zero.
+
+    `input_tokens` includes those read from a cache (`cached_tokens`) and those written to one.
+    """
 
     input_tokens: int | None = None
     cached_tokens: int | None = None
     output_tokens: int | None = None
     cost_usd: float | None = None
+    cache_write_tokens: int | None = None
 
 
 @dataclass(frozen=True)
 class ToolCall:
-    """A backend may pass on the id and the arguments as they came; in a history they are unique and a mapping."""
+    """A backend may pass it on as it came. In a history the id is unique, the name plain and the arguments a mapping."""
 
     id: str
     name: str
@@ -87,11 +91,16 @@ class Turn:
 
 @dataclass(frozen=True)
 class Conversation:
-    """One request to a chat model: `seat.prompt`, the opening user message, then the turns so far."""
+    """One request to a chat model: `seat.prompt`, the opening user message, then the turns so far.
+
+    `patience` is the seconds of silence after which to give up this try. `max_output` limits the reply's tokens.
+    """
 
     seat: Seat
     opening: str
     turns: tuple[Turn, ...] = ()
+    patience: float = 600
+    max_output: int | None = None
 
 
 class Backend(ABC):

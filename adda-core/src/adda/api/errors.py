@@ -13,7 +13,7 @@ class Finding:
     fix: str
 
     def __str__(self) -> str:
-        return f"{self.problem} {self.fix}"
+        return f"{self.problem} {self.fix}".rstrip()
 
 
 class StudyError(Exception):
@@ -37,6 +37,18 @@ class BackendError(RunError):
 
 class ContextOverflow(BackendError):
     """The history no longer fits the model's window."""
+
+
+class TryAgain(BackendError):
+    """One try at a model call failed, and another may not. `wait` is the pause that the server asked for."""
+
+    def __init__(self, problem: str, wait: float | None = None) -> None:
+        super().__init__(problem)
+        self.wait = wait
+
+
+class BrokenReply(TryAgain):
+    """A reply began, so it may be billed, but it is of no use."""
 
 
 class AgentStuck(RunError):

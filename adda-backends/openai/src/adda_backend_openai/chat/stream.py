@@ -3,16 +3,23 @@
 import json
 from collections.abc import AsyncIterable
 from dataclasses import dataclass, field
+from typing import Any
 
 from openai.types import CompletionUsage
 from openai.types.chat import ChatCompletionChunk
 from openai.types.chat.chat_completion_chunk import ChoiceDeltaToolCall
 
-from adda import BackendError, Reply, ToolCall, Usage
+from adda import BackendError, Reply, Server, ToolCall, Usage
+from adda_backend_openai.chat.request import REASONING
+from adda_backend_openai.chat.truncation import Count
 
 
-class BrokenStream(Exception):
-    """The reply is unusable, and asking again may give a good one."""
+@dataclass(frozen=True)
+class Native:
+    """What later requests need of a reply."""
+
+    reasoning: dict[str, Any]
+    count: Count | None = None
 
 
 @dataclass
@@ -30,9 +37,10 @@ class _Call:
         return True
 
 
-async def read_reply(chunks: AsyncIterable[ChatCompletionChunk], who: str) -> Reply:
+async def read_reply(chunks: AsyncIterable[ChatCompletionChunk], server: Server, who: str) -> Reply:
     texts: list[str] = []
     calls: list[_Call] = []
+    reasoning: dict[str, list[Any]] = {}
     usage, finish, closed = Usage(), None, False
     async for chunk in chunks:
         if chunk.usage:
@@ -42,16 +50,35 @@ async def read_reply(chunks: AsyncIterable[ChatCompletionChunk], who: str) -> Re
             finish = str(choice.finish_reason or finish or "")
             if delta := choice.delta:
                 texts += [text for text in (delta.content, delta.refusal) if isinstance(text, str)]
+                for name in REASONING:
+                    if piece := getattr(delta, name, None):
+                        reasoning.setdefault(name, []).extend(piece if isinstance(piece, list) else [piece])
                 for fragment in delta.tool_calls or ():
                     _add(calls, fragment)
     if finish in ("error", "abort") or not (finish or closed):
-        raise BrokenStream("the stream ended early")
+        raise server.broken(who, "the stream ended early")
     if finish == "content_filter":
         fix = "Reword the problem statement, or choose another model."
         raise BackendError(f"{who} was stopped by the service's content filter. {fix}")
     text = "".join(texts).encode(errors="replace").decode()
     whole = tuple(ToolCall(call.id, call.name, "".join(call.arguments)) for call in calls)
-    return Reply(text if text.strip() else "", whole, usage, cut=finish == "length")
+    native = Native({name: _joined(pieces) for name, pieces in reasoning.items()})
+    return Reply(text if text.strip() else "", whole, usage, finish == "length", native)
+
+
+def _joined(pieces: list[Any]) -> str | list[Any]:
+    """Text, or OpenRouter's blocks, of which those that hold text come in fragments."""
+    if not all(isinstance(piece, dict) for piece in pieces):
+        return "".join(map(str, pieces)).encode(errors="replace").decode()
+    blocks: list[dict[str, Any]] = []
+    for piece in pieces:
+        last, key = blocks[-1] if blocks else {}, str(piece.get("type")).removeprefix("reasoning.")
+        if key in ("text", "summary") and all(last.get(same) == piece.get(same) for same in ("type", "index")):
+            text = (last.get(key) or "") + (piece.get(key) or "")
+            last |= {name: value for name, value in piece.items() if value} | {key: text}
+        else:
+            blocks.append(dict(piece))
+    return blocks
 
 
 def _add(calls: list[_Call], fragment: ChoiceDeltaToolCall) -> None:
@@ -70,5 +97,8 @@ def _usage(usage: CompletionUsage) -> Usage:
     """Servers that do not count send zeros, and no prompt is empty."""
     if not usage.prompt_tokens:
         return Usage(output_tokens=usage.completion_tokens or None)
-    details = usage.prompt_tokens_details
-    return Usage(usage.prompt_tokens, details.cached_tokens if details else None, usage.completion_tokens)
+    read, written = (getattr(usage.prompt_tokens_details, key, None) for key in ("cached_tokens", "cache_write_tokens"))
+    # OpenRouter says what it charged. For a key of the user's own, that is only its fee.
+    cost = None if getattr(usage, "is_byok", False) else getattr(usage, "cost", None)
+    billed = cost if isinstance(cost, int | float) else None
+    return Usage(usage.prompt_tokens, read, usage.completion_tokens, billed, written)

@@ -1,0 +1,1 @@
+"""The Chat Completions API, which local servers and OpenRouter speak."""
