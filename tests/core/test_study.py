@@ -101,6 +101,13 @@ def test_files_from_windows_read_like_clean_ones(study):
     assert read(study) == clean
 
 
+def test_a_config_copied_from_a_web_page_reads_like_a_clean_one(study):
+    clean, path = read(study), study / "config.yaml"
+    path.write_text(path.read_text().replace(" ", "\N{NO-BREAK SPACE}"), encoding="utf-8")
+
+    assert read(study) == clean
+
+
 def test_an_argument_wins_over_the_config(tmp_path):
     study = make_study(tmp_path, runtime={"search": False, "science_monitor": False})
 

@@ -62,6 +62,7 @@ def test_a_table_from_a_spreadsheet_reads_like_the_clean_one(tmp_path, content):
     [
         (CLEAN.replace("-2.5", "#DIV/0!"), 'row 3, column "y": "#DIV/0!" is not a number'),
         (CLEAN.replace("0.5", "0.5 mm").replace("1.5", "1.5 mm"), 'row 2, column "t"'),
+        (CLEAN.replace("aluminium", "Steel"), 'row 3, column "material": "Steel" differs from "steel"'),
         (CLEAN.replace("3000", "3_000"), 'row 3, column "load"'),
         ("Title\n" + CLEAN.replace("1200", ""), 'row 3, column "load"'),
         (CLEAN.replace("1.25", "1,25"), "row 2: it has 5 cells"),

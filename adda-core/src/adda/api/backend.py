@@ -56,7 +56,7 @@ class Usage:
 
 @dataclass(frozen=True)
 class ToolCall:
-    """A backend may pass it on as it came. In a history the id is unique, the name plain and the arguments a mapping."""
+    """A backend may pass it on as it came. In a history the id is unique, the name plain, the arguments a mapping."""
 
     id: str
     name: str

@@ -99,6 +99,7 @@ class Feature:
     `views` maps a file in the run's folder to the function of the record that gives its text.
     `briefing` adds what the record now holds to an agent's opening message.
     `applies` says whether it is of use in a study; where it is not, it is withheld without counting as switched off.
+    `purpose` is a sentence for `adda plugins`.
     """
 
     key: str
@@ -113,6 +114,7 @@ class Feature:
     config: type[BaseModel] | None = None
     briefing: Callable[[Context], str | None] | None = None
     applies: Callable[[Study], bool] | None = None
+    purpose: str = ""
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ _OWN = (
     *(commands.run, commands.init, commands.doctor, commands.status),
     *(commands.stop, commands.verify, commands.export, commands.plugins),
 )
+_NAMES = {command.__name__: command for command in _OWN}
 
 
 def new_app(purpose: str | None = None) -> typer.Typer:
@@ -32,27 +33,30 @@ def call(app: typer.Typer, words: Sequence[str], name: str) -> None:
 def main(arguments: Sequence[str] | None = None, default: str | None = None) -> None:
     """`default` is the command that is meant when the first word is none."""
     words = list(sys.argv[1:] if arguments is None else arguments)
-    app = new_app("LLM agents carry out a design study. Start with `adda init DIR`, then `adda run DIR`.")
-    names = [command.__name__ for command in _OWN]
-    for command in _OWN:
-        app.command()(command)
-    if not words or words[0] not in names:
-        names += _add_plugin_commands(app, names, words[0] if words else "")
-    if default and words and words[0] not in names and words[0] != "--help":
+    first = words[0] if words else ""
+    app = _own_commands() if first in _NAMES else every_command(first)
+    if default and first not in ("", "--help", *(command.name for command in app.registered_commands)):
         words.insert(0, default)
     call(app, words, "adda")
 
 
-def _add_plugin_commands(app: typer.Typer, taken: Sequence[str], wanted: str) -> list[str]:
+def _own_commands() -> typer.Typer:
+    app = new_app("LLM agents carry out a design study. Start with `adda init DIR`, then `adda run DIR`.")
+    for name, command in _NAMES.items():
+        app.command(name)(command)
+    return app
+
+
+def every_command(wanted: str = "") -> typer.Typer:
+    """A plugin's faulty command is left out, unless it is the one that is `wanted`."""
     from adda.plan.plugins import load_plugins
 
-    plugins, added = load_plugins(), []
-    for name in set(plugins.names("command")) - set(taken):
+    app, plugins = _own_commands(), load_plugins()
+    for name in (name for name in plugins.names("command") if name not in _NAMES):
         try:
             app.command(name)(plugins.get("command", name, "The command is").function)
-            added.append(name)
         except StudyError as error:
             if name == wanted:
                 commands.print_findings(error.findings)
                 sys.exit(REFUSED)
-    return added
+    return app

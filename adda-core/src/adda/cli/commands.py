@@ -146,8 +146,11 @@ def plugins() -> None:
 
     installed = load_plugins()
     for kind in KINDS:
-        rows = sorted((name_of(declaration), plugin.package) for declaration, plugin in installed.every(kind))
-        print(f"{kind}s", *([f"  {name:24} {package}" for name, package in rows] or ["  none"]), sep="\n")
+        rows = sorted(
+            f"  {name_of(declared):24} {plugin.package:28} {getattr(declared, 'purpose', '')}".rstrip()
+            for declared, plugin in installed.every(kind)
+        )
+        print(f"{kind}s", *(rows or ["  none"]), sep="\n")
     print_findings(installed.broken)
 
 

@@ -20,6 +20,8 @@ CONFIG = "config.yaml"
 RUNS = "runs"
 MAX_BRIEF_BYTES = 400_000
 MAX_CONFIG_BYTES = 1_000_000
+# What a web page's spaces become when its text is copied.
+_NO_BREAK_SPACE = "\N{NO-BREAK SPACE}".encode()
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -117,7 +119,7 @@ def _read_config(path: Path) -> dict[str, Any]:
             raise StudyError(Finding(f"{path.parent} has {other}, which adda does not read.", f"Rename it {CONFIG}."))
         return {}
     try:
-        data = parse_yaml(_read_bytes(path, MAX_CONFIG_BYTES))
+        data = parse_yaml(_read_bytes(path, MAX_CONFIG_BYTES).replace(_NO_BREAK_SPACE, b" "))
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         fix = "Write each key once as `key: value`, indent with spaces, and put text with a colon in 'single quotes'."

@@ -11,7 +11,8 @@ from adda.api.errors import Finding, StudyError
 from adda.study.sheets import Sheet, read_sheet
 from adda.study.space import Value, Variable
 
-_WORDS = {"": math.nan, "na": math.nan, "nan": math.nan, "inf": math.inf, "-inf": -math.inf, "true": 1.0, "false": 0.0}
+_WORDS = dict.fromkeys(("", "na", "n/a", "#n/a", "nan"), math.nan)
+_WORDS |= {"inf": math.inf, "-inf": -math.inf, "true": 1.0, "false": 0.0}
 
 
 def _written_with(decimal: str, thousands: str) -> re.Pattern[str]:
@@ -86,6 +87,8 @@ def read_table(
             numbers.append(name)
         else:
             columns[name] = _labels(cells, ())
+            if name in inputs:
+                _refuse_near_twins(sheet, name, columns[name])
     columns |= _numbers(sheet, numbers)
     for name in inputs:
         for place, value in enumerate(columns[name]):
@@ -104,6 +107,15 @@ def holds_numbers(cells: Sequence[str]) -> bool:
 def _labels(cells: Sequence[str], choices: Sequence[Value]) -> list[Value]:
     exact, loose = {str(choice): choice for choice in choices}, {str(choice).casefold(): choice for choice in choices}
     return [exact.get(text, loose.get(text.casefold(), text)) for text in map(str.strip, cells)]
+
+
+def _refuse_near_twins(sheet: Sheet, name: str, labels: list[Value]) -> None:
+    """Steel is probably steel, but CO is not Co."""
+    spellings: dict[str, Value] = {}
+    for label in dict.fromkeys(labels):
+        if (first := spellings.setdefault(_clean(str(label)), label)) != label:
+            fix = "Spell them alike or, if they do differ, list both as `choices` in design_space."
+            raise _bad_cell(sheet, name, labels.index(label), f'differs from "{first}" only in case or spacing.', fix)
 
 
 def _clean(cell: str) -> str:

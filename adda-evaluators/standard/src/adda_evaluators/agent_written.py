@@ -43,4 +43,6 @@ async def RegisterEvaluator(
     return " ".join(lines)
 
 
-AGENT_EVALUATORS = Feature("agent_evaluators", tools=(RegisterEvaluator,))
+AGENT_EVALUATORS = Feature(
+    "agent_evaluators", purpose="Evaluators that the datagenerator writes.", tools=(RegisterEvaluator,)
+)

@@ -9,6 +9,8 @@ from adda_evaluators.sources import declared_files, revision_of, with_local_impo
 
 
 class Entrypoint(Evaluator):
+    """A function with one argument for each input, as `workspace/evaluator.py:evaluate`."""
+
     name = "entrypoint"
     load = staticmethod(load_function)
 

@@ -29,6 +29,7 @@ def ReportEvals(ctx: Context, rows: Annotated[list[Row], Field(min_length=1)]) -
 
 HONOR_SYSTEM = Feature(
     "honor_system",
+    purpose="Self-reported rows, in a study with no evaluator.",
     tools=(ReportEvals,),
     sections=(Section("no_evaluator", _NO_EVALUATOR, to=["entry", "implementer", "datagenerator"]),),
     applies=lambda study: not study.config.evaluator.kinds,

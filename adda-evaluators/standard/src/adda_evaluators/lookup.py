@@ -1,6 +1,6 @@
 """`evaluator.lookup`: a table of designs that are already scored."""
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from adda import Description, Evaluator, Finding, Name, Study, StudyError, files_of, read_table
 from adda_evaluators.sources import declared_files, revision_of
@@ -9,12 +9,14 @@ from adda_evaluators.sources import declared_files, revision_of
 class LookupConfig(BaseModel):
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
-    pool: str
-    input_columns: tuple[Name, ...] = ()
-    output_columns: tuple[Name, ...] = ()
+    pool: str = Field(description="A CSV or xlsx file, or an f3dasm project folder.")
+    input_columns: tuple[Name, ...] = Field((), description="By default the names in `design_space`.")
+    output_columns: tuple[Name, ...] = Field((), description="By default `output_names`.")
 
 
 class TableLookup(Evaluator):
+    """A table of designs that are already scored. Each query gets the nearest."""
+
     name = "lookup"
     config = LookupConfig
 

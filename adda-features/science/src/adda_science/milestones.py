@@ -70,6 +70,7 @@ def _briefing(ctx: Context) -> str | None:
 
 MILESTONES = Feature(
     "milestones_enabled",
+    purpose="Three milestones, each done or skipped with a reason.",
     tools=(MilestoneSet, MilestoneList),
     sections=(Section("milestones", prompt("milestones"), to=["entry"]),),
     gates=(Gate("milestone reminder", "Delegate", _remind, "hold"), Gate("milestones", "Done", _resolved, replay=True)),

@@ -82,6 +82,7 @@ def _briefing(ctx: Context) -> str:
 
 SCIENCE_MONITOR = Feature(
     "science_monitor",
+    purpose="Notes on unledgered, duplicate and unstamped evaluations.",
     sections=(Section("science_monitor", prompt("science_monitor"), to=["entry", "implementer", "datagenerator"]),),
     gates=(
         Gate("new rows", "after:*", _new_rows, "note"),

@@ -69,6 +69,7 @@ def _briefing(ctx: Context) -> str:
 _REFEREE = Agent("referee", prompt("referee"), (Ruling,))
 VERDICT_VALIDATOR = Feature(
     "verdict_validator",
+    purpose="A referee's advice on each verdict.",
     requires=("hypothesis_ledger",),
     gates=(Gate("referee", "after:HypothesisUpdate", _rule, "note", advisor=_REFEREE),),
     briefing=_briefing,

@@ -58,6 +58,7 @@ def _report(record: Record) -> str:
 _REVIEWER = Agent("statement_reviewer", prompt("statement_reviewer"), (StatementReview,))
 REVIEW_STATEMENT = Feature(
     "review_statement",
+    purpose="A review of the brief before the run. It is advice.",
     gates=(Gate("statement review", "start", _review, "note", advisor=_REVIEWER),),
     views={REPORT: _report},
 )

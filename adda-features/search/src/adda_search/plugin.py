@@ -11,4 +11,11 @@ To try to beat the best design, set explore true."""
 
 @hookimpl
 def adda_features() -> list[Feature]:
-    return [Feature("search", tools=(Search,), sections=(Section("search", _FOR_HOLDERS, to=Search.to),))]
+    return [
+        Feature(
+            "search",
+            purpose="The Search tool, which is the optimiser.",
+            tools=(Search,),
+            sections=(Section("search", _FOR_HOLDERS, to=Search.to),),
+        )
+    ]

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from adda import plural
 from adda_search.history import History
 from adda_search.surrogate import Surrogate
 
@@ -21,16 +22,16 @@ def report(history: History, surrogate: Surrogate | None) -> list[str]:
 
 def _progress(history: History) -> str:
     table, objective = history.table, history.objective
-    earlier = f" and {len(history.hearsay)} prior rows," if history.hearsay else ""
-    tally = f"{len(history.sequence)} evaluations{earlier} of {len(table)} designs: {table.feasible.sum()} feasible"
+    earlier = f" ({len(history.hearsay)} only from prior rows)" if history.hearsay else ""
+    tally = f"In the space searched, {len(table)} designs are known{earlier}: {table.feasible.sum()} feasible"
     if broken := int((~table.works).sum()):
         tally += f", {broken} failed" + (f" or without {objective.feasible} = 1" if objective.feasible else "")
     if not table.feasible.any():
         return f"{tally}."
-    best = f"The best {objective.column} is {objective.sign * table.values[table.best, 0]:.7g}"
+    best = f"Their best {objective.column} is {objective.sign * table.values[table.best, 0]:.7g}"
     if table.best in history.hearsay:
         return f"{tally}. {best}, in a prior row, which is no evidence."
-    return f"{tally}. {best}, found at evaluation {history.sequence.index(table.best) + 1}."
+    return f"{tally}. {best}, unbeaten for {plural(len(history.sequence) - 1 - history.sequence.index(table.best))}."
 
 
 def _constraints(history: History) -> list[str]:

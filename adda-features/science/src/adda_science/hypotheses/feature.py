@@ -94,6 +94,7 @@ def _briefing(ctx: Context) -> str | None:
 
 HYPOTHESIS_LEDGER = Feature(
     "hypothesis_ledger",
+    purpose="Hypotheses with checks, to which every delegation is anchored.",
     tools=(HypothesisPropose, HypothesisUpdate, HypothesisList),
     sections=(Section("hypothesis_ledger", prompt("hypothesis_ledger"), to=["entry"]),),
     pervasive=True,

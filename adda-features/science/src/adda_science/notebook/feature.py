@@ -97,6 +97,7 @@ def _briefing(ctx: Context) -> str | None:
 
 PIPELINE_DELIVERABLE = Feature(
     "pipeline_deliverable",
+    purpose="The notebook, and its reproduction gate.",
     tools=(WriteCell, ShowNotebook, RunNotebook),
     sections=(Section("notebook", prompt("notebook"), to=["entry"]),),
     gates=(

@@ -1,0 +1,68 @@
+"""The docs' examples run, their references are current, and their messages are the product's."""
+
+import ast
+import re
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from adda import AgenticRun
+from adda.testing import make_study
+from kit import LEAN
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+
+
+def blocks(page, language):
+    return re.findall(rf"(?s)```{language}\n(.*?)```", (ROOT / "docs" / page).read_text())
+
+
+def test_the_generated_references_are_current():
+    for name, page in runpy.run_path(ROOT / "docs/reference.py")["PAGES"].items():
+        assert (ROOT / "docs" / name).read_text() == page(), "run `make docs`"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        path = page.parent / (target or page.name)
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", path.read_text().lower())
+            assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+
+
+def test_troubleshooting_is_headed_by_real_messages():
+    trees = [ast.parse(path.read_text()) for path in ROOT.glob("adda-*/**/src/**/*.py")]
+    texts = [str(node.value) for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Constant)]
+
+    for message in re.findall(r"(?m)^### `(.*)`", (ROOT / "docs/troubleshooting.md").read_text()):
+        assert any(message in text for text in texts), message
+
+
+def test_the_plugin_tutorial_works_as_written(tmp_path):
+    plugin, test = blocks("plugins.md", "python")
+    (tmp_path / "adda_duo.py").write_text(plugin)
+    (tmp_path / "test_duo.py").write_text(test)
+
+    assert len(plugin.splitlines()) <= 20
+    assert subprocess.run([sys.executable, "-m", "pytest"], cwd=tmp_path).returncode == 0
+
+
+def test_the_authoring_guides_program_runs(tmp_path, monkeypatch, capsys):
+    make_study(tmp_path / "my_study", backend="autopilot", runtime=LEAN)
+    monkeypatch.chdir(tmp_path)
+    exec(blocks("authoring.md", "python")[0], {})
+
+    assert "GATED {'x1'" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("config", [text for page in PAGES[1:] for text in blocks(page.name, "yaml")])
+def test_every_config_in_the_docs_is_accepted(study, config):
+    (study / "config.yaml").write_text(config)
+
+    assert AgenticRun(study).plan().seats
