@@ -67,7 +67,7 @@ def test_a_server_that_refuses_to_be_asked_for_usage_is_not_asked(chat):
     ("reply", "fix"),
     [
         (Fail(400, "tiny does not support tools"), "--enable-auto-tool-choice"),
-        (Fail(400, "the request exceeds the available context size, try increasing it"), "--ctx-size"),
+        (Fail(400, "the request exceeds the available context size, try increasing it"), "does not fit"),
         (Raw([{"error": {"code": 402, "message": "Insufficient credits"}}]), "Add credit"),
         (Say([evaluate(1)], stop="content_filter"), "content filter"),
     ],

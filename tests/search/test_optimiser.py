@@ -175,7 +175,7 @@ def test_it_closes_in_on_the_edge_of_a_region_that_does_not_work(bad):
 def test_it_keeps_sampling_when_the_outputs_say_nothing(outputs):
     rows = search(lambda x, y: outputs, PLANE, budget=25)
     assert distinct(rows) == 25
-    assert "25 evaluations" in report(rows, PLANE)
+    assert "25 designs" in report(rows, PLANE)
 
 
 def test_rows_outside_the_space_are_ignored():
