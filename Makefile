@@ -5,7 +5,7 @@ PROJECTS := pyproject.toml $(wildcard adda-core/pyproject.toml adda-*/*/pyprojec
 # The tests build environments of their own, with the same pins.
 export PIP_CONSTRAINT := $(CURDIR)/pins.txt
 
-.PHONY: demo test lint dist docs pins
+.PHONY: demo test bench lint dist docs pins
 
 demo: .venv/ready
 	$(BIN)/adda run studies/welded_beam
@@ -18,6 +18,13 @@ lint: .venv/ready
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: .venv/bench
+	$(BIN)/python benchmarks/search/run.py --plot docs/images/convergence.png
+
+.venv/bench: .venv/ready
+	$(BIN)/uv pip install -q --compile-bytecode --python $(BIN)/python -c pins.txt --group bench
+	touch $@
 
 dist: .venv/ready
 	rm -rf $(DIST)

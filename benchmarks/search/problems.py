@@ -200,3 +200,4 @@ HELD_OUT = [
     cliff("failing-bent-cigar-4", 12, 4, 80, 0.2, flagged=False),
 ]
 SETS = {"tuning": TUNING, "held-out": HELD_OUT}
+PROBLEMS = {problem.name: problem for problem in TUNING + HELD_OUT}

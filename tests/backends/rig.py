@@ -63,9 +63,9 @@ class Rig:
             self._monkeypatch.setenv(self.url_variable, server.url)
             yield server
 
-    def execute(self, graph=GRAPH, **overrides):
+    def execute(self, graph=GRAPH, resume=False, **overrides):
         overrides = {"backend": self.backend, "model": "m"} | overrides
-        return AgenticRun(self.study, graph=graph, overrides=overrides, quiet=True).execute()
+        return AgenticRun(self.study, graph=graph, overrides=overrides, resume_from=resume, quiet=True).execute()
 
     def play(self, *replies, **options):
         """The run, and the lead's requests."""

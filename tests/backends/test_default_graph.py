@@ -22,6 +22,8 @@ def test_no_credentials_is_exit_code_2_with_no_traceback(rig, monkeypatch):
 
 
 def test_every_default_agents_tools_are_valid_on_the_wire(rig):
+    (rig.study / "literature").mkdir()
+    (rig.study / "literature/notes.txt").write_text("Bowls have one minimum.")
     seats = AgenticRun(rig.study, backend=rig.backend, model="m").plan().seats.values()
     workers = [seat for seat in seats if seat.position in ("worker", "reviewer")]
     claim = {"statement": "y has a low minimum.", "prediction": "y < 1", "falsification_criterion": "No y under 1."}

@@ -62,12 +62,14 @@ from .record.evaluations import Result as Result
 from .record.evaluations import Store as Store
 from .record.evaluations import Where as Where
 from .record.record import Record as Record
+from .record.views import as_csv as as_csv
 from .record.views import evaluations_csv as evaluations_csv
 from .record.views import ranges as ranges
 from .record.views import replace_file as replace_file
 from .record.views import strict_json as strict_json
 from .run.agentic_run import AgenticRun as AgenticRun
 from .run.folder import find_runs as find_runs
+from .run.prior import read_prior as read_prior
 from .run.stored import Follower as Follower
 from .run.stored import Run as Run
 from .run.stored import load_run as load_run
@@ -82,6 +84,7 @@ from .study.space import Scalar as Scalar
 from .study.space import Value as Value
 from .study.space import Variable as Variable
 from .study.study import Study as Study
+from .study.study import load_study as load_study
 from .study.table import Table as Table
 from .study.table import read_table as read_table
 from .terminal.narration import narrate as narrate

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from importlib import import_module
 
-from adda import ChatBackend, Conversation, Finding, Reply, Seat, Service, Study
+from adda import ChatBackend, Conversation, Finding, Reply, Seat, Service, Study, Usage
 
 _ANTHROPIC = Service("claude", "https://api.anthropic.com", "ANTHROPIC")
 
@@ -20,6 +20,9 @@ class Claude(ChatBackend):
 
         found = await asyncio.gather(*(probe(_ANTHROPIC, url) for url in dict.fromkeys(s.base_url for s in seats)))
         return [finding for finding in dict.fromkeys(found) if finding]
+
+    def price(self, seat: Seat, usage: Usage) -> float | None:
+        return _ANTHROPIC.price(seat, usage)
 
     async def complete(self, conversation: Conversation) -> Reply:
         from adda_backend_claude.calls import complete

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from importlib import import_module
 
-from adda import ChatBackend, Conversation, Finding, Reply, Seat, Service, Study
+from adda import ChatBackend, Conversation, Finding, Reply, Seat, Service, Study, Usage
 
 
 class OpenAICompatible(ChatBackend):
@@ -18,6 +18,9 @@ class OpenAICompatible(ChatBackend):
 
         found = await asyncio.gather(*(probe(self._service, url) for url in dict.fromkeys(s.base_url for s in seats)))
         return [finding for finding in dict.fromkeys(found) if finding]
+
+    def price(self, seat: Seat, usage: Usage) -> float | None:
+        return self._service.price(seat, usage)
 
     async def complete(self, conversation: Conversation) -> Reply:
         from adda_backend_openai.calls import complete

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from adda.agents.context import Context
 from adda.agents.session import Session
+from adda.agents.spending import allowance
 from adda.api.backend import Conversation, Reply
 from adda.api.errors import BackendError, BrokenReply, TryAgain
 
@@ -63,7 +64,12 @@ def _pause(faults: list[TryAgain]) -> float:
 
 
 async def _once(backend: ChatBackend, session: Session, conversation: Conversation) -> Reply:
-    reply = await backend.complete(conversation)
-    session.count(reply.usage)
+    with allowance(conversation, backend, session.study.config, session.host.writer) as allowed:
+        try:
+            reply = await backend.complete(allowed.conversation)
+        except BackendError as error:
+            allowed.cost = None if isinstance(error, BrokenReply) else 0
+            raise
+        allowed.cost = session.count(reply.usage)
     session.log("assistant", text=reply.text)
     return reply

@@ -9,6 +9,7 @@ from email.utils import parsedate_to_datetime
 from time import time
 from urllib.parse import urlsplit
 
+from adda.api.backend import Seat, Usage
 from adda.api.errors import BackendError, BrokenReply, ContextOverflow, Finding, StudyError, TryAgain
 
 _KEY, _KEY_GOES_TO = "ADDA_SERVER_KEY", "ADDA_SERVER_URL"
@@ -51,6 +52,24 @@ class Service:
             problem = f"{variable} has a character that no key has, such as a curly quote."
             raise StudyError(Finding(problem, "Set it again."))
         return Server(self, url, hosted, key)
+
+    def price(self, seat: Seat, usage: Usage) -> float | None:
+        """From the list that genai-prices ships. Another server's model of the same name has no price."""
+        import genai_prices
+
+        if not self.prefix or not self.locate(seat.base_url).hosted:
+            return None
+        counts = genai_prices.Usage(
+            input_tokens=usage.input_tokens,
+            cache_read_tokens=usage.cached_tokens,
+            cache_write_tokens=usage.cache_write_tokens,
+            output_tokens=usage.output_tokens,
+        )
+        try:
+            found = genai_prices.calc_price(counts, seat.model, provider_id=self.prefix.lower())
+        except LookupError:
+            return None
+        return float(found.total_price)
 
 
 @dataclass(frozen=True)

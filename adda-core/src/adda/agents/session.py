@@ -13,6 +13,7 @@ from adda.agents.briefing import briefing
 from adda.agents.context import Context
 from adda.agents.gates import pass_gates, settled
 from adda.agents.host import Host
+from adda.agents.spending import cost_of, is_time_to_close
 from adda.agents.text import clip, inert, note
 from adda.api.backend import ToolResult, Usage
 from adda.api.errors import AgentStuck, Hold, Refusal, suggest
@@ -71,9 +72,12 @@ class Session:
             self.log("result", tool=tool, text=result.text)
             return result
 
-    def count(self, usage: Usage) -> None:
-        """Record one model call."""
+    def count(self, usage: Usage) -> float | None:
+        """Record one model call, and give its cost if that is known."""
+        backend = self.host.plan.backends[self.seat.backend]
+        usage = replace(usage, cost_usd=cost_of(usage, self.seat, backend, self.study.config))
         self.host.writer.append("usage", agent=self.seat.agent, model=self.seat.model, **asdict(usage))
+        return usage.cost_usd
 
     def log(self, role: str, **content: Any) -> None:
         """Add to this session's transcript. Tool calls and their results are added without this."""
@@ -135,6 +139,8 @@ class Session:
         warnings = []
         if config.eval_budget and self.record.evaluations.charged >= config.eval_budget:
             warnings.append(f"The budget of {config.eval_budget} evaluations is spent. Work with what is recorded.")
+        if is_time_to_close(self.host.writer, config):
+            warnings.append(f"The budget for model calls is nearly spent. Finish now, with {self.ending}.")
         if config.budget and left is not None and left < 0:
             warnings.append(f"The time budget of {clock(config.budget)} is spent. Finish now, with {self.ending}.")
         elif config.budget and left is not None and left < config.budget / 5:

@@ -114,6 +114,10 @@ class Backend(ABC):
         """What would stop this backend from playing these seats. It must cost nothing."""
         return ()
 
+    def price(self, seat: Seat, usage: Usage) -> float | None:
+        """The list price of a call in US dollars, if there is one."""
+        return None
+
     def caveat(self, seats: Sequence[Seat]) -> str | None:
         """What every reader of the result should be told, given that this backend played these seats."""
         return None

@@ -55,6 +55,10 @@ class AgentStuck(RunError):
     """An agent is getting nowhere. That fails its delegation or, for the entry agent, the run."""
 
 
+class Backstop(RunError):
+    """A hard budget is spent. The run is closed as UNGATED."""
+
+
 class Refusal(Exception):
     """For the model: the tool did nothing, and the message says what to do next."""
 

@@ -114,7 +114,11 @@ def table(record: Record) -> tuple[list[str], list[list[Any]]]:
 
 
 def evaluations_csv(record: Record) -> str:
-    header, rows = table(record)
+    return as_csv(*table(record))
+
+
+def as_csv(header: Iterable[str], rows: Iterable[Iterable[Any]]) -> str:
+    """In which text stays text, also in a spreadsheet."""
     out = io.StringIO()
     csv.writer(out, lineterminator="\n").writerows(map(_as_text, row) for row in (header, *rows))
     return out.getvalue()

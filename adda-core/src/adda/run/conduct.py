@@ -14,7 +14,7 @@ from adda.agents.context import Context
 from adda.agents.gates import pass_gates
 from adda.agents.host import Host
 from adda.agents.session import Session
-from adda.api.errors import Finding, Hold, Refusal, RunError, StudyError
+from adda.api.errors import Backstop, Finding, Hold, Refusal, RunError, StudyError
 from adda.meter.meter import Meter
 from adda.meter.results import EVALS, WORKERS
 from adda.meter.stores import Stores
@@ -125,6 +125,8 @@ class Conductor:
                 except (Refusal, Hold) as objection:
                     raise StudyError(Finding("A gate refused the run:", str(objection))) from None
                 ending: Ending = await entry.play()
+        except Backstop as spent:
+            return Ending("UNGATED", f"the backstop closed the run: {spent}")
         except TimeoutError:
             if not deadline.expired():
                 raise

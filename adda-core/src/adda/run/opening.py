@@ -14,7 +14,7 @@ from adda.record.writer import Writer
 from adda.run.preflight import Preflight
 from adda.study.study import BRIEF, CONFIG
 
-_SETTINGS = {"objective", "design_space", "funnel", "seed", "budget", "eval_budget"}
+_SETTINGS = {"objective", "design_space", "funnel", "seed", "budget", "eval_budget", "budget_usd"}
 
 
 def record_opening(plan: Plan, ready: Preflight, overrides: dict[str, Any], writer: Writer, run_dir: Path) -> None:

@@ -5,6 +5,9 @@ from collections.abc import AsyncIterator, Awaitable, Collection, Iterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
+from adda.agents.chat import ChatBackend
+from adda.agents.spending import cost_of
+from adda.api.backend import Usage
 from adda.api.errors import Finding, RunError, StudyError, suggest
 from adda.meter.pool import Pool, name_of_loader
 from adda.plan.resolve import Plan
@@ -54,7 +57,7 @@ async def preflight(plan: Plan, known_prior: Collection[str] = ()) -> AsyncItera
 
     async def check_backends() -> None:
         found = [f for backend in plan.backends.values() for f in await backend.check(study, plan.seats_of(backend))]
-        if found:
+        if found := found or list(dict.fromkeys(_unpriced(plan))):
             raise StudyError(*found)
 
     try:
@@ -90,6 +93,19 @@ def _misfits(plan: Plan, pool: Pool) -> Iterator[Finding]:
     if config.design_space and (misfit := pool.parameters.misfit(config.design_space)):
         fix = "Give the evaluator one argument for each variable, with the same name."
         yield Finding(f"config.yaml: design_space does not fit: {misfit}", fix)
+
+
+def _unpriced(plan: Plan) -> Iterator[Finding]:
+    config = plan.study.config
+    for seat in plan.seats.values() if config.budget_usd else ():
+        backend = plan.backends[seat.backend]
+        if backend.takes_model and not isinstance(backend, ChatBackend):
+            problem = f'config.yaml has budget_usd, but the backend "{backend.name}" makes its own model calls.'
+            yield Finding(problem, "Remove budget_usd, and limit the run with `budget`.")
+        elif backend.takes_model and cost_of(Usage(1000, 0, 1000), seat, backend, config) is None:
+            problem = f"config.yaml has budget_usd, but no price is known for {seat.backend}/{seat.model}."
+            price = f'`prices: {{"{seat.model}": {{input: 0, output: 0}}}}`'
+            yield Finding(problem, f"Give one in dollars for a million tokens, as in {price}.")
 
 
 def _missing_paths(study: Study) -> Iterator[Finding]:

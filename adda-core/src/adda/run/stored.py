@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from dataclasses import dataclass, field
+from importlib import import_module
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
@@ -56,6 +57,24 @@ class Run:
         return pandas.DataFrame(
             {"_source": row.source, **row.inputs, **row.outputs} for row in self.record.evaluations.prior
         )
+
+    def experiment_data(self) -> Any:
+        """The `ok` evaluations of the current evaluator, as f3dasm's `ExperimentData`. f3dasm must be installed."""
+        f3dasm, evaluations = import_module("f3dasm"), self.record.evaluations
+        rows = [row for row in evaluations.admissible(evaluations.rows) if row.state == "ok"]
+        domain = import_module("f3dasm.design").Domain()
+        for name, each in (self.record.outcome.start["design_space"] or {}).items():
+            if each["choices"]:
+                domain.add_category(name, each["choices"])
+            elif each["type"] == "integer":
+                domain.add_int(name, int(each["low"]), int(each["high"]))
+            else:
+                domain.add_float(name, each["low"], each["high"], each["log"])
+        for name in dict.fromkeys(name for row in rows for name in row.inputs if name not in domain.input_names):
+            domain.add_parameter(name)
+        for name in dict.fromkeys(name for row in rows for name in row.outputs):
+            domain.add_output(name)
+        return f3dasm.ExperimentData(domain, [row.inputs for row in rows], [row.outputs for row in rows])
 
     def __repr__(self) -> str:
         return f"Run(status={self.status!r}, headline={self.headline!r}, run_dir={str(self.run_dir)!r})"

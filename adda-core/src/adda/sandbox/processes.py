@@ -5,11 +5,15 @@ import contextlib
 import os
 import signal
 import sys
+import tempfile
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from subprocess import DEVNULL
 from typing import Any
 
 _KEEPER = Path(__file__).with_name("keeper.py")
+_MOST_OUTPUT = 100_000_000
 
 
 def kept(command: Sequence[str]) -> list[str]:
@@ -31,6 +35,36 @@ async def end(process: asyncio.subprocess.Process) -> int:
     while process.stdout and await process.stdout.read(1 << 16):
         pass
     return await process.wait()
+
+
+@dataclass(frozen=True)
+class Ended:
+    """`code` is None if the process ran out of time. Of long output, the end is kept."""
+
+    code: int | None
+    stdout: str
+    stderr: str
+
+    @property
+    def problem(self) -> str | None:
+        if self.code == 0:
+            return None
+        how = "ran out of time" if self.code is None else describe_exit(self.code)
+        return ": ".join([f"it {how}", *self.stderr.strip().splitlines()[-1:]])[:1000]
+
+
+async def run_process(command: Sequence[str], limit: float | None, **options: Any) -> Ended:
+    """Run a command that is under a keeper, for at most `limit` seconds."""
+    with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
+        process, code = await start(command, stdin=DEVNULL, stdout=out, stderr=err, **options), None
+        try:
+            with contextlib.suppress(TimeoutError):
+                code = await asyncio.wait_for(process.wait(), limit)
+        finally:
+            await end(process)
+        for file in (out, err):
+            file.seek(max(0, file.seek(0, os.SEEK_END) - _MOST_OUTPUT))
+        return Ended(code, out.read().decode(errors="replace"), err.read().decode(errors="replace"))
 
 
 def describe_exit(code: int) -> str:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from adda.sandbox.mechanisms import MECHANISMS
 from adda.sandbox.policy import Policy, real_path
-from adda.sandbox.processes import kept
+from adda.sandbox.processes import Ended, kept, run_process
 
 DISABLED = "disabled"
 _PASSED_ON = ("LANG", "LANGUAGE", "TZ", "SSL_CERT_FILE", "SSL_CERT_DIR")
@@ -38,6 +38,10 @@ class Confined:
     def command(self, *words: str) -> list[str]:
         """Start this as a direct child, in `folder` and with `env`. SIGTERM ends it with all its descendants."""
         return kept([*self.prefix, *words])
+
+    async def run(self, *words: str | Path, limit: float | None) -> Ended:
+        """Run a command to its end, or for `limit` seconds."""
+        return await run_process(self.command(*map(str, words)), limit, cwd=self.folder, env=self.env)
 
 
 @dataclass(frozen=True)

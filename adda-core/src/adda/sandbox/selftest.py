@@ -1,16 +1,13 @@
 """Chooses a mechanism by trying the real policy under it."""
 
-import asyncio
 import json
 import os
 import socket
 import sys
-from subprocess import DEVNULL, PIPE
 
 from adda.api.errors import Finding, StudyError
 from adda.sandbox.mechanisms import MECHANISMS
 from adda.sandbox.policy import Policy
-from adda.sandbox.processes import start
 from adda.sandbox.sandbox import DISABLED, Sandbox, scratch_folder
 from adda.study.study import BRIEF, Study
 
@@ -69,9 +66,4 @@ async def _self_test(study: Study, sandbox: Sandbox) -> str | None:
             *((f"read {path}", "rb", str(path), False) for path in hidden[:200]),
         ]
         with sandbox.reading(outside / "record").confine(None) as confined:
-            command = confined.command(sys.executable, "-c", _PROBE, json.dumps(trials))
-            process = await start(command, cwd=confined.folder, env=confined.env, stdin=DEVNULL, stderr=PIPE)
-            _, said = await asyncio.wait_for(process.communicate(), 120)
-    if process.returncode == 0:
-        return None
-    return (said.decode(errors="replace").strip().splitlines() or [f"exit code {process.returncode}"])[-1]
+            return (await confined.run(sys.executable, "-c", _PROBE, json.dumps(trials), limit=120)).problem

@@ -33,6 +33,13 @@ class Node(Model):
     base_url: str | None = Field(None, description="This agent's server.")
 
 
+class Price(Model):
+    input: float = Field(ge=0, description="US dollars for a million input tokens.")
+    output: float = Field(ge=0, description="For a million output tokens.")
+    cached: float | None = Field(None, ge=0, description="For a million read from a cache; by default as `input`.")
+    cache_write: float | None = Field(None, ge=0, description="For a million written to one; by default as `input`.")
+
+
 class EvaluatorConfig(Extensible):
     output_names: Annotated[tuple[Name, ...], _ONE_OR_MANY] = Field((), description="What it returns, in order.")
     workers: int = Field(1, ge=1, le=1024, description="Evaluations at a time, each in a process of its own.")
@@ -88,6 +95,8 @@ class Config(Extensible):
     eval_limit: int | None = Field(
         None, ge=0, description="Hard limit on evaluations; by default `run_backstop_multiple` times `eval_budget`."
     )
+    budget_usd: float | None = Field(None, gt=0, description="Hard limit on model spend. A tenth is kept for closing.")
+    prices: dict[str, Price] = Field({}, description="By model, in place of the list price.")
     prior: Texts = Field((), description="Earlier tables or runs. They are free and seed Search, but are no evidence.")
     design_space: Space | None = Field(None, description="The inputs. A design outside it is refused, and is free.")
     objective: Objective | None = Field(None, description="What best and feasible mean. Nothing is inferred.")

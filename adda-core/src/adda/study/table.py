@@ -42,6 +42,10 @@ class Table:
     def design(self, place: int) -> dict[str, Value]:
         return {name: column[place] for name, column in self.inputs.items()}
 
+    def span(self) -> dict[str, Variable]:
+        """The smallest space that holds its designs."""
+        return {name: _spanned(column) for name, column in self.inputs.items()}
+
     def keeping(self, keep: Sequence[bool]) -> "Table":
         inputs, outputs = (
             {n: list(compress(c, keep)) for n, c in part.items()} for part in (self.inputs, self.outputs)
@@ -53,6 +57,12 @@ class Table:
         admitted = {name: list(map(variable.admit, self.inputs[name])) for name, variable in space.items()}
         keep = [None not in design for design in zip(*admitted.values(), strict=True)]
         return Table(admitted, self.outputs, self.rows).keeping(keep)  # type: ignore[arg-type]
+
+
+def _spanned(column: list[Value]) -> Variable:
+    if isinstance(column[0], str) or min(column) == max(column):
+        return Variable(choices=tuple(dict.fromkeys(column)))
+    return Variable(low=min(column), high=max(column), type="integer" if isinstance(column[0], int) else None)
 
 
 def read_table(

@@ -6,7 +6,7 @@ from typing import Annotated
 from adda.agents.context import Context
 from adda.agents.session import Session
 from adda.api.declarations import tool
-from adda.api.errors import AgentStuck, Hold, Refusal, suggest
+from adda.api.errors import AgentStuck, Backstop, Hold, Refusal, suggest
 from adda.meter.stores import check_namespace
 from adda.plan.arguments import Text
 from adda.record.delegations import Delegation
@@ -96,7 +96,7 @@ async def _work(parent: Session, child: Session) -> None:
     state, summary = "failed", "The run failed."
     try:
         state, summary = "finished", await child.play()
-    except AgentStuck as stuck:
+    except (AgentStuck, Backstop) as stuck:
         summary = str(stuck)
     except asyncio.CancelledError:
         state, summary = "cancelled", ""

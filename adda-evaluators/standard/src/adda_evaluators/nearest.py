@@ -17,9 +17,7 @@ class Nearest:
 
     def __init__(self, table: Table, declared: Mapping[str, Variable]) -> None:
         self._table = table
-        self.space: Mapping[str, Variable] = {
-            name: declared.get(name) or _spanned(column) for name, column in table.inputs.items()
-        }
+        self.space: Mapping[str, Variable] = declared or table.span()
         self._exact = [
             name
             for name, column in table.inputs.items()
@@ -78,12 +76,6 @@ class _Designs(Sequence[Design]):
         return (
             _Designs(self._table, self._places[at]) if isinstance(at, slice) else self._table.design(self._places[at])
         )
-
-
-def _spanned(column: list[Value]) -> Variable:
-    if isinstance(column[0], str) or min(column) == max(column):
-        return Variable(choices=tuple(dict.fromkeys(column)))
-    return Variable(low=min(column), high=max(column), type="integer" if isinstance(column[0], int) else None)
 
 
 def _mean(values: list[Value]) -> Value:

@@ -1,8 +1,10 @@
 """The entry point."""
 
 from adda import Feature, Graph, Panel, hookimpl
+from adda_science.f3dasm_api import F3DASM_API
 from adda_science.graph import default_graph
 from adda_science.hypotheses.feature import HYPOTHESIS_LEDGER
+from adda_science.literature.feature import LITERATURE
 from adda_science.milestones import MILESTONES
 from adda_science.monitors import SCIENCE_MONITOR
 from adda_science.notebook.feature import PIPELINE_DELIVERABLE
@@ -18,7 +20,16 @@ def adda_graphs() -> list[Graph]:
 
 @hookimpl
 def adda_features() -> list[Feature]:
-    return [REVIEW_STATEMENT, HYPOTHESIS_LEDGER, VERDICT_VALIDATOR, MILESTONES, SCIENCE_MONITOR, PIPELINE_DELIVERABLE]
+    return [
+        REVIEW_STATEMENT,
+        HYPOTHESIS_LEDGER,
+        VERDICT_VALIDATOR,
+        MILESTONES,
+        SCIENCE_MONITOR,
+        PIPELINE_DELIVERABLE,
+        LITERATURE,
+        F3DASM_API,
+    ]
 
 
 @hookimpl

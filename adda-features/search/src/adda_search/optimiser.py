@@ -48,6 +48,7 @@ class Optimiser:
 
     `budget` is how many new evaluations this search will get. With `explore`, it works harder on other basins.
     With a `pool`, only its designs are asked for. `prior` rows guide it for as long as evaluations bear them out.
+    `apart` is the share of a range by which pending designs should differ; no design is then repeated.
     """
 
     def __init__(
@@ -60,14 +61,16 @@ class Optimiser:
         explore: bool = False,
         pool: Iterable[Design] | None = None,
         prior: Iterable[Observation] = (),
+        apart: float = 0,
     ) -> None:
         self._cube = Cube(space)
-        self._history = History(self._cube, objective)
+        self.history = History(self._cube, objective)
         self._pool = None if pool is None else Pool(self._cube, pool)
         for row in prior:
             if (key := self._cube.key(row.inputs)) is not None:
-                self._history.add(key, row.outputs, prior=True)
+                self.history.add(key, row.outputs, prior=True)
         self._told: list[tuple[Key, Mapping[str, Value] | None]] = []
+        self._apart = apart
         self._seed = seed % 2**64
         self._budget = budget
         self._explore = explore
@@ -87,19 +90,19 @@ class Optimiser:
             self._fitted.clear()
             move = self._pending.pop(key, None)
             if move in self._payoff:
-                table = self._history.table
-                won = table.best == self._history.rows[key] and neighbourhood.stall(table) == 0
+                table = self.history.table
+                won = table.best == self.history.rows[key] and neighbourhood.stall(table) == 0
                 self._payoff[move] += 0.25 * (won - self._payoff[move])
 
     def _add(self, key: Key, outputs: Mapping[str, Value] | None) -> None:
-        history = self._history
+        history = self.history
         self._told.append((key, outputs))
         before = history.table if history.rows.get(key) in history.hearsay else None
         history.add(key, outputs)
         if before and _contradicts(before, history.table, history.rows[key]):
-            self._history = History(self._cube, history.objective)
+            self.history = History(self._cube, history.objective)
             for told in self._told:
-                self._history.add(*told)
+                self.history.add(*told)
 
     def ask(self, n: int) -> list[dict[str, Value]]:
         """The next designs to evaluate; fewer than `n` only when a finite space is used up."""
@@ -114,16 +117,16 @@ class Optimiser:
 
     def report(self) -> list[str]:
         """Sentences on progress, constraints, variables, the surrogate's accuracy, and whether to go on."""
-        table = self._history.table
+        table = self.history.table
         if table.works.sum() < self._cube.size + 2:
-            return report(self._history, None)
+            return report(self.history, None)
         with self._threads.limit(limits=1):
             # A fit of its own, so that asking for a report does not change the search.
             rows = neighbourhood.overview(self._cube, table)
-            return report(self._history, Surrogate(self._cube, table, rows, Memory(), noisy=self._history.noisy))
+            return report(self.history, Surrogate(self._cube, table, rows, Memory(), noisy=self.history.noisy))
 
     def _choose(self) -> tuple[Key, Move | None] | None:
-        cube, history = self._cube, self._history
+        cube, history = self._cube, self.history
         table = history.table
         spent = len(history.sequence) + len(self._pending)
         random = np.random.default_rng([self._seed, spent, self._explore])
@@ -137,7 +140,7 @@ class Optimiser:
         if len(table) + len(self._pending) < opening:
             points = self._opening(opening)[len(table) + len(self._pending) :]
         elif table.works.any() and len(table) >= max(3, opening // 2):
-            if not self._pool and (key := self._check_on_noise(random)):
+            if not self._pool and not self._apart and (key := self._check_on_noise(random)):
                 return key, None
             move = self._pick_move(random)
             points = self._search(move, random)
@@ -149,7 +152,7 @@ class Optimiser:
 
     def _to_confirm(self) -> Key | None:
         """A prior row that leads cannot be the answer until it has been evaluated."""
-        history = self._history
+        history = self.history
         if not history.hearsay or history.table.best not in history.hearsay:
             return None
         key = history.keys[history.table.best]
@@ -167,17 +170,17 @@ class Optimiser:
     def _gaps(self, random: np.random.Generator) -> Iterator[Array]:
         """Random designs, those far from every other first."""
         cube = self._cube
-        taken = cube.features(np.vstack([self._history.table.points, cube.points(self._pending)]))
+        taken = cube.features(np.vstack([self.history.table.points, cube.points(self._pending)]))
         for _ in range(10):
             points = cube.spread(random.random((10, cube.size)))
             yield from points[np.argsort(-cdist(cube.features(points), taken).min(axis=1, initial=np.inf))]
 
     def _pick_move(self, random: np.random.Generator) -> Move:
         """Shares the budget by what has paid lately, and leaves a basin that has stopped paying."""
-        size, table = self._cube.size, self._history.table
+        size, table = self._cube.size, self.history.table
         if self._explore:
             shares = [0.35, 0.25, 0.4]
-        elif self._history.noisy:
+        elif self.history.noisy:
             shares = [0.7, 0.3, 0]
         elif neighbourhood.stall(table) > 2 * size + 6:
             shares = [0.3, 0.2, 0.5]
@@ -189,7 +192,7 @@ class Optimiser:
         return list(Move)[random.choice(len(Move), p=shares)]
 
     def _surrogate(self, move: Move, rows: Indices) -> Surrogate:
-        history = self._history
+        history = self.history
         if len(rows) == len(history.table):
             move, rows = Move.GLOBAL, np.sort(rows)
         name = (move, -1 if move is Move.GLOBAL else int(rows[0]))
@@ -199,11 +202,11 @@ class Optimiser:
 
     def _overview(self) -> Surrogate:
         fitted = self._fitted.get((Move.GLOBAL, -1))
-        return fitted or self._surrogate(Move.GLOBAL, neighbourhood.overview(self._cube, self._history.table))
+        return fitted or self._surrogate(Move.GLOBAL, neighbourhood.overview(self._cube, self.history.table))
 
     def _search(self, move: Move, random: np.random.Generator) -> Array:
         """Candidates for this move, the best first; none if the models have nothing to go on."""
-        cube, table, noisy = self._cube, self._history.table, self._history.noisy
+        cube, table, noisy = self._cube, self.history.table, self.history.noisy
         if move is Move.GLOBAL:
             surrogate = self._overview()
             region = Region(np.zeros(cube.size), np.ones(cube.size), table.points[table.order[: cube.size + 5]])
@@ -230,14 +233,15 @@ class Optimiser:
         if self._pool:
             points = self._pool.around(points[:20], random)
             return points[np.argsort(-expectant.worth(points, curiosity), kind="stable")]
+        points = points[cdist(points, pending, "chebyshev").min(axis=1, initial=np.inf) >= self._apart]
         taken = np.vstack([table.points[surrogate.rows], pending])
         # A design that all but repeats another teaches nothing.
         gaps = cdist(points, taken, "chebyshev").min(axis=1, initial=np.inf)
-        return points.compress(gaps > 1e-5 * (region.high - region.low)[cube.ordered].max(initial=0), axis=0)
+        return np.compress(gaps > 1e-5 * (region.high - region.low)[cube.ordered].max(initial=0), points, axis=0)
 
     def _check_on_noise(self, random: np.random.Generator) -> Key | None:
         """A repeat of a leader that may only have been lucky, or one close twin of it to find out if there is noise."""
-        cube, history = self._cube, self._history
+        cube, history = self._cube, self.history
         table = history.table
         leader = history.keys[table.best]
         if not table.feasible[table.best] or leader in self._pending or len(table) < 3 * cube.size + 6:

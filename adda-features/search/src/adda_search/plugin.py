@@ -1,6 +1,12 @@
 """The entry point."""
 
-from adda import Feature, Section, hookimpl
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from adda import Command, Feature, Section, as_csv, hookimpl
 from adda_search.tool import Search
 
 _FOR_HOLDERS = """\
@@ -11,11 +17,26 @@ To try to beat the best design, set explore true."""
 
 @hookimpl
 def adda_features() -> list[Feature]:
+    advice = Section("search", _FOR_HOLDERS, to=Search.to)
+    playbook = Section("doe_playbook", Path(__file__).with_name("playbook.md").read_text("utf-8"), to=Search.to)
     return [
-        Feature(
-            "search",
-            purpose="The Search tool, which is the optimiser.",
-            tools=(Search,),
-            sections=(Section("search", _FOR_HOLDERS, to=Search.to),),
-        )
+        Feature("search", purpose="The Search tool, which is the optimiser.", tools=[Search], sections=[advice]),
+        Feature("doe_playbook", purpose="Advice on method for the implementer.", sections=[playbook]),
     ]
+
+
+def suggest(
+    study: Annotated[Path, Argument(help="A study whose `prior` or lookup pool is your table of experiments.")],
+    count: Annotated[int, Option("-n", min=1, max=500, help="How many designs.")] = 8,
+) -> None:
+    """Print the next designs to try, as CSV, from a table of past experiments."""
+    from adda_search.suggest import suggestions
+
+    rows, notes = suggestions(study, count)
+    sys.stdout.buffer.write(as_csv([*rows[0]] if rows else [], [[*row.values()] for row in rows]).encode())
+    print(*notes, file=sys.stderr)
+
+
+@hookimpl
+def adda_commands() -> list[Command]:
+    return [Command("suggest", suggest)]

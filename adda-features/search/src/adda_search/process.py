@@ -52,13 +52,17 @@ def inverse_root(matrix: Array) -> Array:
 class Process:
     """Predicts in warped, standardised units: `targets` are the values in them, and `level` is the bound."""
 
-    def __init__(self, inputs: Inputs, values: Array, counts: Array, level: float | None, *, sheared: int) -> None:
+    def __init__(
+        self, inputs: Inputs, values: Array, counts: Array, level: float | None, *, sheared: int, warped: bool
+    ) -> None:
         """The metric may mix the first `sheared` features, so that it can follow slanted valleys."""
         self._inputs = inputs
         self._counts = counts
         self._width = inputs.straight.shape[1]
         self._sheared = sheared
-        self._warped, self._levels, self._jacobians = warps(values, level)
+        self._warped, self._levels, self._jacobians = (
+            each[..., : None if warped else 1] for each in warps(values, level)
+        )
         self._stacked = np.column_stack([np.ones(len(values)), self._warped])
         self._usual_length = -0.5 * math.log(self._width) - 0.7
 

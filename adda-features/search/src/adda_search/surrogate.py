@@ -36,9 +36,11 @@ def log_improvement(gain: Array, deviation: Array) -> Array:
 
 
 class Surrogate:
-    def __init__(self, cube: Cube, table: Table, rows: Indices, memory: Memory, *, noisy: bool) -> None:
+    def __init__(
+        self, cube: Cube, table: Table, rows: Indices, memory: Memory, *, noisy: bool, warped: bool = True
+    ) -> None:
         """The design to beat is the best of `rows`."""
-        self.cube = cube
+        self.cube, self._warped = cube, warped
         features = cube.features(table.points[rows])
         self._centre, self._bend_centre = features.mean(axis=0), cube.bend(features).mean(axis=0)
         self._scale = np.full(features.shape[1], 0.3)
@@ -70,7 +72,9 @@ class Surrogate:
         level = table.levels[output - 1] if output else None
         ordered = len(self.cube.ordered)
         sheared = ordered if not output and 1 < ordered <= MOST_SHEARED else 0
-        process = Process(self.inputs(table.points[rows]), values, table.counts[rows], level, sheared=sheared)
+        process = Process(
+            self.inputs(table.points[rows]), values, table.counts[rows], level, sheared=sheared, warped=self._warped
+        )
         # Fits take turns, and thin out as each new row comes to matter less.
         turn = memory.fits + output
         period = 1 + len(rows) // (15 if output else 60)

@@ -11,6 +11,7 @@ from datetime import UTC, datetime
 
 from adda import Bound, Record, Result, Variable, describe_repeats, describe_spending, describe_store, number, plural
 from adda_science.hypotheses.ledger import Ledger, anchors, is_attack
+from adda_science.literature.sources import Sources
 from adda_science.markup import literal, prose, table
 from adda_science.notebook.cells import Cell, Draft
 from adda_science.referee import standing_objection
@@ -151,5 +152,9 @@ def _work(record: Record, run_name: str) -> Iterator[str]:
             for name, each in record.delegations.items()
         ]
         yield table(["", "Who", "Task", "Tests", "Evaluations"], rows)
+    if sources := record.fold(Sources).values():
+        yield table(
+            ["", "Source", "Pages seen"], ([s.id, s.reference, ", ".join(map(str, sorted(s.shown)))] for s in sources)
+        )
     if record.outcome.interview:
         yield f"**Least certain:** {literal(record.outcome.interview[0])}"

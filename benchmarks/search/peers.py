@@ -1,20 +1,18 @@
-"""Each method spends a Trial's budget. Peers run at their defaults and are given the constraints."""
+"""Each peer spends a Trial's budget. They run at their defaults and are given the constraints."""
 
+import contextlib
 import math
+import time
 import warnings
 from functools import cache, partial
 
+import cma
 import numpy as np
+import optuna
 import scipy.optimize
-
-
-def adda(trial, seed, batch=1):
-    from adda_search.optimiser import Observation, Optimiser
-
-    problem = trial.problem
-    optimiser = Optimiser(problem.space, problem.objective, seed=seed, budget=problem.budget)
-    while designs := optimiser.ask(batch):
-        optimiser.tell([Observation(design, trial.evaluate(design)) for design in designs])
+import torch
+from threadpoolctl import threadpool_limits
+from trial import BudgetSpentError, Trial
 
 
 def excesses(objective, outputs):
@@ -27,8 +25,6 @@ def excesses(objective, outputs):
 
 
 def optuna_sampler(sampler, trial, seed):
-    import optuna
-
     optuna.logging.set_verbosity(optuna.logging.ERROR)
 
     def suggest(asked, name, variable):
@@ -74,8 +70,6 @@ def on_unit_cube(trial):
 
 
 def cma_es(trial, seed):
-    import cma
-
     function, constraints = on_unit_cube(trial)
     random = np.random.default_rng(seed)
     while True:
@@ -104,18 +98,19 @@ def cobyqa(trial, seed):
         options = {"initial_tr_radius": 0.25}
 
 
-def quietly(method):
-    def run(trial, seed):
-        with warnings.catch_warnings(action="ignore"):
-            method(trial, seed)
-
-    return run
-
-
 PEERS = {
-    "GPSampler": quietly(partial(optuna_sampler, "GPSampler")),
-    "TPESampler": quietly(partial(optuna_sampler, "TPESampler")),
-    "CMA-ES": quietly(cma_es),
-    "COBYQA": quietly(cobyqa),
+    "GPSampler": partial(optuna_sampler, "GPSampler"),
+    "TPESampler": partial(optuna_sampler, "TPESampler"),
+    "CMA-ES": cma_es,
+    "COBYQA": cobyqa,
 }
-METHODS = {"adda": adda} | PEERS
+
+
+def attempt(peer, problem, seed):
+    torch.set_num_threads(1)
+    trial = Trial(problem, seed)
+    started = time.process_time()
+    with contextlib.suppress(BudgetSpentError), threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+        PEERS[peer](trial, seed)
+    seconds = time.process_time() - started - trial.evaluator_seconds
+    return {"curve": trial.curve, "seconds": seconds / len(trial.curve)}

@@ -1,0 +1,1 @@
+"""Sources for the literature reviewer, and the check on citations."""
