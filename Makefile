@@ -5,13 +5,20 @@ PROJECTS := pyproject.toml $(wildcard adda-core/pyproject.toml adda-*/*/pyprojec
 # The tests build environments of their own, with the same pins.
 export PIP_CONSTRAINT := $(CURDIR)/pins.txt
 
-.PHONY: demo test bench lint dist docs pins
+.PHONY: demo test test-coding-agents bench lint dist docs pins
 
 demo: .venv/ready
 	$(BIN)/adda run studies/welded_beam
 
 test: .venv/ready
 	$(BIN)/pytest -n auto --dist worksteal
+
+# These need npm and bubblewrap, and about 1 GB. The runtimes can reach nothing but loopback.
+test-coding-agents: .venv/ready
+	$(BIN)/uv pip install -q --python $(BIN)/python --target .venv/runtimes --no-deps claude-agent-sdk openai-codex-cli-bin
+	npm install --silent --prefix .venv/runtimes opencode-ai
+	PYTHONPATH=$(CURDIR)/.venv/runtimes PATH=$(CURDIR)/.venv/runtimes/node_modules/.bin:$$PATH \
+		bwrap --unshare-net --dev-bind / / $(BIN)/pytest tests/coding_agents/runtimes.py $(ARGS)
 
 lint: .venv/ready
 	$(BIN)/ruff check .

@@ -14,7 +14,20 @@ def empty_home(tmp_path_factory):
 def no_credentials(monkeypatch, empty_home):
     """No test can reach a hosted model, or read the developer's own settings."""
     for name in list(os.environ):
-        if name.startswith(("ANTHROPIC_", "OPENAI_", "OPENROUTER_", "CLAUDE", "XDG_", "JUPYTER", "ADDA_")):
+        if name.startswith(
+            (
+                "ANTHROPIC_",
+                "OPENAI_",
+                "OPENROUTER_",
+                "CLAUDE",
+                "CODEX",
+                "OPENCODE",
+                "OPENALEX",
+                "XDG_",
+                "JUPYTER",
+                "ADDA_",
+            )
+        ):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(empty_home))
 

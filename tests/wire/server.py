@@ -106,6 +106,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         model, headers = self._note()
+        if "upgrade" in headers:
+            return self._send(426, b"{}")
         if model.models == "hang":
             model.closing.wait()
         if model.models in ("drop", "hang"):
@@ -116,11 +118,12 @@ class _Handler(BaseHTTPRequestHandler):
             self._fail(failure)
         else:
             self._send(200, b'{"object": "list", "data": [], "has_more": false}')
+        return None
 
     def do_POST(self):
         model, headers = self._note()
         data = self.rfile.read(int(headers["content-length"]))
-        if self.path != model.path:
+        if self.path.partition("?")[0] != model.path:
             return self._fail(Fail(404, "Not found"))
         response = model.refuse_key(headers) or model.respond(data, headers)
         if isinstance(response, Fail):

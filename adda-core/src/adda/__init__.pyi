@@ -74,7 +74,10 @@ from .run.stored import Follower as Follower
 from .run.stored import Run as Run
 from .run.stored import load_run as load_run
 from .run.verification import verify as verify
+from .sandbox.processes import run_process as run_process
+from .sandbox.processes import running as running
 from .sandbox.sandbox import Confined as Confined
+from .sandbox.sandbox import scratch_folder as scratch_folder
 from .study.objective import Bound as Bound
 from .study.objective import Objective as Objective
 from .study.sheets import files_of as files_of

@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from subprocess import DEVNULL
@@ -37,6 +37,16 @@ async def end(process: asyncio.subprocess.Process) -> int:
     return await process.wait()
 
 
+@contextlib.asynccontextmanager
+async def running(command: Sequence[str], **options: Any) -> AsyncIterator[asyncio.subprocess.Process]:
+    """A process that, with all its descendants, outlives neither this context nor the host."""
+    process = await start(kept(command), **options)
+    try:
+        yield process
+    finally:
+        await end(process)
+
+
 @dataclass(frozen=True)
 class Ended:
     """`code` is None if the process ran out of time. Of long output, the end is kept."""
@@ -54,14 +64,12 @@ class Ended:
 
 
 async def run_process(command: Sequence[str], limit: float | None, **options: Any) -> Ended:
-    """Run a command that is under a keeper, for at most `limit` seconds."""
+    """Run a command to its end, or for `limit` seconds."""
     with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
-        process, code = await start(command, stdin=DEVNULL, stdout=out, stderr=err, **options), None
-        try:
+        code = None
+        async with running(command, stdin=DEVNULL, stdout=out, stderr=err, **options) as process:
             with contextlib.suppress(TimeoutError):
                 code = await asyncio.wait_for(process.wait(), limit)
-        finally:
-            await end(process)
         for file in (out, err):
             file.seek(max(0, file.seek(0, os.SEEK_END) - _MOST_OUTPUT))
         return Ended(code, out.read().decode(errors="replace"), err.read().decode(errors="replace"))

@@ -41,7 +41,7 @@ class Confined:
 
     async def run(self, *words: str | Path, limit: float | None) -> Ended:
         """Run a command to its end, or for `limit` seconds."""
-        return await run_process(self.command(*map(str, words)), limit, cwd=self.folder, env=self.env)
+        return await run_process([*self.prefix, *map(str, words)], limit, cwd=self.folder, env=self.env)
 
 
 @dataclass(frozen=True)
