@@ -64,6 +64,17 @@ def test_no_close_without_the_exit_interview(study):
     assert "exit interview" in played.reason
 
 
+def test_the_second_call_of_done_may_be_bare_but_not_the_first(study):
+    first = "Done", {**CLOSE[0][1], "summary": "E2 is chosen.", "headline": "E2", "deliverables": ["a.txt"]}
+    played = alone(
+        study, [evaluate(1, 2), ("Write", {"path": "a.txt", "content": "A"}), ("Done", {}), first, ("Done", {})]
+    )
+
+    assert "summary is missing" in played.results("Done")[0]
+    assert (played.status, played.headline.id, played.file("deliverables/a.txt")) == ("GATED", "E2", "A")
+    assert played.file("run_status.json")["summary"] == "E2 is chosen."
+
+
 def test_one_call_of_done_does_not_close(study):
     played = alone(study, [evaluate(1), DONE])
 

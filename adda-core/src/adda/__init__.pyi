@@ -20,6 +20,7 @@ from .api.declarations import Gate as Gate
 from .api.declarations import Graph as Graph
 from .api.declarations import Section as Section
 from .api.declarations import Tool as Tool
+from .api.declarations import dependants_of as dependants_of
 from .api.declarations import tool as tool
 from .api.errors import AgentStuck as AgentStuck
 from .api.errors import BackendError as BackendError
@@ -47,6 +48,7 @@ from .plan.hooks import hookimpl as hookimpl
 from .plan.plugins import installed as installed
 from .record.chain import Event as Event
 from .record.delegations import Delegation as Delegation
+from .record.describe import describe_coverage as describe_coverage
 from .record.describe import describe_record as describe_record
 from .record.describe import describe_repeats as describe_repeats
 from .record.describe import describe_result as describe_result
@@ -80,6 +82,7 @@ from .sandbox.sandbox import Confined as Confined
 from .sandbox.sandbox import scratch_folder as scratch_folder
 from .study.objective import Bound as Bound
 from .study.objective import Objective as Objective
+from .study.settings import parse_settings as parse_settings
 from .study.sheets import files_of as files_of
 from .study.space import Design as Design
 from .study.space import Name as Name

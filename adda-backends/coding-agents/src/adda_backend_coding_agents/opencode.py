@@ -24,6 +24,8 @@ class OpenCode(Runtime):
             "agent": {"adda": {"mode": "primary", "prompt": f"{{file:{folder}/prompt.md}}", "permission": permission}},
         }
         env = {"OPENCODE_CONFIG_CONTENT": json.dumps(config), **{f"OPENCODE_DISABLE_{name}": "1" for name in _OFF}}
+        # Several at once collide in the user's own database of sessions.
+        env["OPENCODE_DB"] = str(folder / "sessions.db")
         model = [] if seat.model == DEFAULT_MODEL else [f"--model={seat.model}"]
         # With a title given, it makes no model call to find one.
         return Launch([program, "run", "--pure", "--format=json", "--agent=adda", "--title=adda", *model], env)

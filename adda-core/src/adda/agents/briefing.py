@@ -32,7 +32,8 @@ def _study(ctx: Context) -> str:
     lines.append(f"Outputs: {', '.join(store.outputs)}." if store else "There is no evaluator yet.")
     if store and store.size:
         lines.append(
-            f"The evaluator is a table of {store.size} designs. Each query gets the nearest, with its outputs."
+            f"The evaluator is a table of {store.size} distinct designs. A query gets the nearest, and"
+            " is charged even if that one was read before."
         )
     if evaluations.prior:
         lines.append(

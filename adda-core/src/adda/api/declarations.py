@@ -117,6 +117,14 @@ class Feature:
     purpose: str = ""
 
 
+def dependants_of(feature: Feature, among: Collection[Feature]) -> list[Feature]:
+    """Those that cannot stay on when it is switched off."""
+    off = [feature]
+    for gone in off:
+        off += [other for other in among if gone.key in other.requires and other not in off]
+    return off[1:]
+
+
 @dataclass(frozen=True)
 class Graph:
     """Who works on a study. The entry agent holds Done, the reviewer holds Verdict, and the rest hold Report."""

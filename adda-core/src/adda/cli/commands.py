@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Argument, Exit, Option
 
 from adda.api.errors import Finding, StudyError
+from adda.study.settings import parse_settings
 
 if TYPE_CHECKING:
     from adda.run.examination import Examination
@@ -36,7 +37,12 @@ def run(
     """Run a study. Exits 0 if GATED, 1 if FAILED, 2 if refused at the start, 3 if UNGATED."""
     from adda.run.agentic_run import AgenticRun
 
-    given: dict[str, Any] = {"backend": backend, "model": model, "budget": budget, "overrides": overrides(settings)}
+    given: dict[str, Any] = {
+        "backend": backend,
+        "model": model,
+        "budget": budget,
+        "overrides": parse_settings(settings),
+    }
     if not resume and study_holding(study) != study:
         raise StudyError(Finding(f"{study} is a run.", "Add --resume to continue it, or give its study for a new run."))
     result = AgenticRun(study_holding(study), resume_from=study.absolute() if resume else None, **given).execute()
@@ -74,14 +80,14 @@ def doctor(
     from adda.run.doctor import examine
 
     named = {key: value for key, value in (("backend", backend), ("model", model)) if value}
-    _report(examine(study, overrides(settings) | named, evaluate=not no_eval), as_json)
+    _report(examine(study, parse_settings(settings) | named, evaluate=not no_eval), as_json)
 
 
 def verify(path: RunPath, as_json: JsonOption = False, settings: SetOption = None) -> None:
     """Check a run's record against its files, and execute its notebook again. Exits 1 unless all agree."""
     from adda.run.verification import verify
 
-    given = overrides(settings)
+    given = parse_settings(settings)
     if others := [key for key in given if not key.startswith("sandbox.")]:
         raise StudyError(Finding(f"verify cannot set {others[0]}.", "It takes only keys under sandbox."))
     _report(verify(path, sandbox={key.removeprefix("sandbox."): value for key, value in given.items()}), as_json)
@@ -169,21 +175,3 @@ def study_holding(path: Path) -> Path:
     from adda.run.folder import study_of
 
     return (study_of(path.resolve()) or path) if (path / RECORD).exists() else path
-
-
-def overrides(settings: list[str] | None) -> dict[str, Any]:
-    from yaml import YAMLError
-
-    from adda.study.yaml12 import parse_yaml
-
-    found = {}
-    for setting in settings or ():
-        key, equals, value = setting.partition("=")
-        try:
-            if not equals or not key.strip():
-                raise YAMLError
-            found[key.strip()] = parse_yaml(value)
-        except YAMLError:
-            fix = "Write KEY=VALUE with the value as in config.yaml, such as --set evaluator.workers=4."
-            raise StudyError(Finding(f'--set "{setting}" cannot be read.', fix)) from None
-    return found

@@ -11,6 +11,7 @@ from adda.run.resume import carried_over
 from adda.run.stored import load_run
 from adda.run.watch import DEADLINE, watch
 from adda.study.duration import clock
+from adda.study.settings import parse_settings
 from adda.study.study import load_study
 from adda.terminal.plain import Terminal
 from adda.terminal.summary import print_summary
@@ -25,7 +26,7 @@ def watchdog(
     resume: commands.ResumeOption = False,
 ) -> None:
     """`adda run`, but ended with all its processes at twice its time budget. It then exits 124."""
-    study_dir, overrides = commands.study_holding(study), commands.overrides(settings)
+    study_dir, overrides = commands.study_holding(study), parse_settings(settings)
     carried = carried_over(study_dir, load_run(study).record) if resume else {}
     allowed = load_study(study_dir, carried | overrides | ({"budget": budget} if budget else {})).config.budget
     if not allowed:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from adda.api.declarations import Feature, Graph, Tool
+from adda.api.declarations import Feature, Graph, Tool, dependants_of
 from adda.api.errors import Finding, StudyError, suggest
 from adda.plan.hooks import KINDS
 from adda.plan.plugins import Plugins, name_of
@@ -36,7 +36,4 @@ def _arms(graph: Graph, installed: Sequence[Feature]) -> Iterator[dict[str, bool
         f for f in (*installed, *graph.features) if isinstance(f, Feature) and f.key in map(name_of, graph.features)
     ]
     for feature in listed:
-        off = {feature.key}
-        while dependants := {other.key for other in listed if off & set(other.requires)} - off:
-            off |= dependants
-        yield dict.fromkeys(off, False)
+        yield {each.key: False for each in (feature, *dependants_of(feature, listed))}

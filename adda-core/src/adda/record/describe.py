@@ -1,5 +1,6 @@
 """The record in words, the same for agents, the terminal and the notebook."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from adda.record.evaluations import DEFAULT_STORE, Evaluation, Evaluations, Result, Store
@@ -20,7 +21,7 @@ def values(named: Mapping[str, Value], digits: int = 7) -> str:
     return ", ".join(f"{name}={number(value, digits)}" for name, value in named.items())
 
 
-def describe_result(result: Result, digits: int = 7) -> str:
+def describe_result(result: Result, digits: int = 12) -> str:
     repeats = f" ({describe_repeats(result)})" if result.n > 1 else ""
     return f"{result.id}{_in(result.store)}: {values(result.outputs)} at {values(result.inputs, digits)}{repeats}"
 
@@ -42,6 +43,8 @@ def describe_store(evaluations: Evaluations, store: Store) -> str:
 def describe_repeats(result: Result) -> str:
     if result.n == 1:
         return "evaluated once"
+    if result.evidence == "lookup":
+        return f"one design of the table, read {result.n} times"
     if result.spread == 0:
         return f"the same in {result.n} evaluations"
     return f"mean of {result.n}" + (f", standard deviation {number(result.spread, 3)}" if result.spread else "")
@@ -59,7 +62,7 @@ def describe_record(record: Record) -> str:
     evaluations = record.evaluations
     lines = [f"Evaluations used: {describe_spending(record)}."]
     if best := evaluations.leader():
-        lines.append(f"Best so far is {describe_result(best, digits=12)}")
+        lines.append(f"Best so far is {describe_result(best)}")
     elif not evaluations.objective:
         for name, ends in ranges(record).items():
             lines.append(f"{name} ranges from {number(ends['min'])} to {number(ends['max'])}.")
@@ -70,6 +73,18 @@ def describe_record(record: Record) -> str:
     if stages := funnel(record):
         lines.append(f"Evaluations that pass each stage: {values(stages)}.")
     return "\n".join(lines)
+
+
+def describe_coverage(rows: Sequence[Evaluation]) -> str:
+    """Where in the space these rows lie."""
+    parts = []
+    for name in list(dict.fromkeys(name for row in rows for name in row.inputs))[:20]:
+        found = [row.inputs[name] for row in rows if name in row.inputs]
+        if any(isinstance(value, str) for value in found):
+            parts.append(f"{name} {', '.join(f'{label} ({n})' for label, n in Counter(found).most_common(6))}")
+        else:
+            parts.append(f"{name} {number(min(found), 3)} to {number(max(found), 3)}")
+    return "; ".join(parts)
 
 
 def describe_rows(record: Record, rows: Sequence[Evaluation], limit: int) -> str:

@@ -71,6 +71,16 @@ class AgenticRun:
         """Each agent's final prompt and tools, and the gates in order. Raises `StudyError`."""
         return self._resolve(self._overrides)
 
+    def check(self) -> None:
+        """Raises `StudyError` for whatever would refuse the run. It spends nothing."""
+
+        async def findings() -> list[Finding]:
+            async with preflight(self.plan()) as ready:
+                return ready.findings
+
+        if found := run_to_end(findings):
+            raise StudyError(*found)
+
     def execute(self) -> Run:
         """Run to the end, and give the result whatever its status. Raises `StudyError` if it cannot start."""
         earlier, overrides = self._earlier(), self._overrides

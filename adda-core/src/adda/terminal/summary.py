@@ -49,7 +49,7 @@ def print_summary(terminal: Terminal, record: Record, run_dir: Path) -> None:
     if headline:
         answer = f"{objective.column} = {number(headline.value)}" if objective else values(headline.outputs)
         rows.append(("Headline", f"{answer} ({headline.id}, {headline.evidence}, {describe_repeats(headline)})"))
-        rows.append(("Design", values(headline.inputs)))
+        rows.append(("Design", values(headline.inputs, digits=12)))
         if (best := record.evaluations.leader()) and best.value != headline.value:
             rows.append(("Best", describe_result(best)))
     else:

@@ -46,6 +46,8 @@ def Query(
     if all(value is None for value in ctx.args.values()):
         left = "" if ctx.time_left is None else f"\nTime left: {clock(max(0, ctx.time_left))}."
         return describe_record(ctx.record) + left
+    if feasible is not None and not evaluations.objective:
+        raise Refusal("No objective is configured, so adda cannot tell what is feasible. Filter with where.")
     column = sort_by.removeprefix("-") if sort_by else None
     evaluations.require_columns(*(where or ()), *([column] if column else ()))
     if unknown := [name for name in ids or () if name not in evaluations.by_id]:

@@ -4,7 +4,7 @@ The rungs are fixed: nothing in flight, the exit interview, the gates on Done, t
 "close", and the reviewer. The first that objects ends the attempt.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 from adda.agents.context import Context
@@ -16,7 +16,7 @@ from adda.record.describe import describe_result, describe_spending
 from adda.record.evaluations import SELF_REPORTED
 from adda.record.record import Record
 from adda.tools.delegation import FRICTION, LEAST_SURE, hold_while_delegations_run, record_interview
-from adda.tools.deliverables import collect_deliverables
+from adda.tools.deliverables import FOLDER, collect_deliverables
 from adda.tools.review import closing_review
 
 MAX_DECLINED = 10
@@ -33,15 +33,22 @@ class Ending:
 @tool
 async def Done(
     ctx: Context,
-    summary: Annotated[Text, "The answer and how sure it is, in a few plain sentences for the user."],
+    summary: Annotated[Text | None, "The answer and how sure it is, in a few plain sentences for the user."] = None,
     least_sure: Annotated[str | None, LEAST_SURE] = None,
     friction: Annotated[str | None, FRICTION] = None,
     headline: Annotated[str | None, "The id of the evaluation that is the answer; by default the best."] = None,
     deliverables: Annotated[list[str] | None, "Paths of other files that the problem statement asks for."] = None,
 ) -> str:
-    """Ask to close the run. Give least_sure and friction too. The first call lists what is unmet; a second closes."""
+    """Ask to close the run. The first call needs summary, least_sure and friction, and lists what is unmet. A second
+    closes; with no arguments, it repeats the first."""
     writer, team = ctx.session.host.writer, ctx.session.host.plan.team
-    rung = "in flight"
+    outcome, rung = ctx.record.outcome, "in flight"
+    if summary is None:
+        summary, headline = outcome.summary, headline or outcome.headline_id
+        deliverables = deliverables or [str(ctx.run_dir / FOLDER / name) for name in outcome.deliverables]
+        ctx = replace(ctx, args={**ctx.args, "summary": summary, "headline": headline, "deliverables": deliverables})
+    if summary is None:
+        raise Refusal("Done was not run: summary is missing. Add it.")
     try:
         hold_while_delegations_run(ctx)
         rung = "exit interview"
@@ -108,7 +115,9 @@ def _warn_once(ctx: Context) -> None:
     points += [*ctx.session.notes, *([f"Still to pass: {', '.join(ahead)}."] if ahead else [])]
     ctx.session.notes.clear()
     listed = "".join(f"\n- {point}" for point in points)
-    raise Hold(f"Not closed yet: closing takes two calls. Check these, then call Done again:{listed}")
+    raise Hold(
+        f"Not closed yet: closing takes two calls. Check these. If all is well, call Done with no arguments:{listed}"
+    )
 
 
 def why_unreviewable(record: Record) -> str | None:

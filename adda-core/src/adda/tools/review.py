@@ -61,10 +61,14 @@ def _task(ctx: Context) -> str:
     parts = [
         f"This is the closing review: {ctx.seat.agent} asks to close the run. Judge it against the problem statement, "
         "and end with Verdict. adda computed the figures in <record> and the headline; the summary is a claim.",
-        f"The headline is {describe_result(headline, digits=12)}" if headline else "There is no headline design.",
+        f"The headline is {describe_result(headline)}" if headline else "There is no headline design.",
         tagged("summary", outcome.summary or ""),
         *describe_deliverables(ctx),
     ]
+    if not ctx.record.evaluations.objective:
+        parts.append(
+            "No objective is configured, so adda has checked neither that this is feasible nor that it is best."
+        )
     for store in ctx.record.evaluations.trusted:
         if store.loader:
             parts.append(

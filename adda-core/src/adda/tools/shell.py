@@ -10,7 +10,7 @@ from adda.agents.context import Context
 from adda.agents.text import MAX_RESULT_CHARACTERS
 from adda.api.declarations import tool
 from adda.meter.server import Counter
-from adda.record.describe import describe_record
+from adda.record.describe import describe_record, plural
 from adda.sandbox.processes import describe_exit, end, start
 
 _KEPT_BYTES = MAX_RESULT_CHARACTERS // 2 - 600
@@ -34,7 +34,8 @@ async def _run(ctx: Context, source: str, suffix: str, *interpreter: str) -> str
     # Outside the agent's folder, so that what ran can be read afterwards and cannot be swapped for a link.
     script = ctx.run_dir / "debug" / "code" / (session.host.numbered(session.name) + suffix)
     script.write_text(source, encoding="utf-8")
-    before, output = ctx.record.evaluations.charged, _Output()
+    own = ctx.record.evaluations.by_delegation[ctx.delegation_id]
+    before, output = len(own), _Output()
     with ctx.confine(session.folder) as confined:
         env = confined.env | {"ADDA_RUN_DIR": str(ctx.run_dir), "MPLBACKEND": "Agg"}
         # The folder joins the import path only inside the confinement: the keeper, outside it, is Python too.
@@ -56,8 +57,8 @@ async def _run(ctx: Context, source: str, suffix: str, *interpreter: str) -> str
         lines.append(f"Stopped after {limit:g} s. Do less in one call.")
     elif code:
         lines.append(f"The code {describe_exit(code)}.")
-    if may_evaluate and ctx.record.evaluations.charged > before:
-        lines.append(describe_record(ctx.record))
+    if made := own[before:]:
+        lines += [f"It made {plural(len(made))}, {made[0].id} to {made[-1].id}.", describe_record(ctx.record)]
     return "\n".join([*lines, str(output) or "(It printed nothing.)"])
 
 

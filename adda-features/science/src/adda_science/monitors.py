@@ -57,7 +57,7 @@ def _new_rows(ctx: Context) -> str | None:
 def _unledgered(ctx: Context) -> str | None:
     if ctx.tool not in _CLAIMS:
         return None
-    claim, evaluations = ctx.args[_CLAIMS[ctx.tool]], ctx.record.evaluations
+    claim, evaluations = ctx.args[_CLAIMS[ctx.tool]] or "", ctx.record.evaluations
     # E1 and E2 are also common names of variables.
     cited = [name for name in dict.fromkeys(_EVALUATION_ID.findall(claim)) if name not in evaluations.columns]
     empty_handed = ctx.delegation and ctx.seat.holds("Evaluate") and not evaluations.by_delegation[ctx.delegation_id]

@@ -1,6 +1,7 @@
 """The entry point."""
 
-from adda import Feature, Graph, Panel, hookimpl
+from adda import Command, Feature, Graph, Panel, hookimpl
+from adda_science.ablation.command import ablate
 from adda_science.f3dasm_api import F3DASM_API
 from adda_science.graph import default_graph
 from adda_science.hypotheses.feature import HYPOTHESIS_LEDGER
@@ -30,6 +31,11 @@ def adda_features() -> list[Feature]:
         LITERATURE,
         F3DASM_API,
     ]
+
+
+@hookimpl
+def adda_commands() -> list[Command]:
+    return [Command("ablate", ablate)]
 
 
 @hookimpl

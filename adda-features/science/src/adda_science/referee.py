@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from adda import Agent, Context, Event, Feature, Gate, Record, Text, describe_record, plural, tool
+from adda import Agent, Context, Event, Feature, Gate, Record, Text, describe_coverage, describe_record, plural, tool
 from adda_science.hypotheses.ledger import Hypothesis, Ledger
 from adda_science.prompts import prompt
 
@@ -38,8 +38,9 @@ async def _rule(ctx: Context) -> str | None:
     tests = sorted({*hypothesis.evidence, *(each.id for each in hypothesis.delegations(record))})
     case = [f"Rule on this verdict.\n{hypothesis.describe(record)}", describe_record(record)]
     for name in tests[-12:]:
-        test, made = record.delegations[name], len(record.evaluations.by_delegation[name])
-        case.append(f"{name}, {test.state}, {plural(made)}.\nAsked: {test.intent[:1000]}\nSaid: {test.summary[:2000]}")
+        test, rows = record.delegations[name], record.evaluations.by_delegation[name]
+        made = plural(len(rows)) + (f", covering {describe_coverage(rows)}" if rows else "")
+        case.append(f"{name}, {test.state}, {made}.\nAsked: {test.intent[:1000]}\nSaid: {test.summary[:2000]}")
     answer = await ctx.consult("referee", "\n\n".join(case))
     sound, reason = answer if isinstance(answer, tuple) else (None, answer or "")
     line = f"The referee objects to {hypothesis.id}: {reason}" if sound is False else ""

@@ -13,14 +13,17 @@ _FOR_HOLDERS = """\
 To optimise, call Search rather than choosing designs yourself or writing an optimiser: it needs far fewer
 evaluations, and it uses every one that is already on the record. Give it all that your task allows in one call.
 To try to beat the best design, set explore true."""
+_FOR_THE_LEAD = """\
+The implementer has an optimiser, Search, which does its own sampling, reads tables and can explore. Ask for a search
+with N evaluations, not for a method or for hand-picked designs."""
 
 
 @hookimpl
 def adda_features() -> list[Feature]:
-    advice = Section("search", _FOR_HOLDERS, to=Search.to)
+    advice = [Section("search", _FOR_HOLDERS, to=Search.to), Section("search", _FOR_THE_LEAD, to=["strategizer"])]
     playbook = Section("doe_playbook", Path(__file__).with_name("playbook.md").read_text("utf-8"), to=Search.to)
     return [
-        Feature("search", purpose="The Search tool, which is the optimiser.", tools=[Search], sections=[advice]),
+        Feature("search", purpose="The Search tool, which is the optimiser.", tools=[Search], sections=advice),
         Feature("doe_playbook", purpose="Advice on method for the implementer.", sections=[playbook]),
     ]
 

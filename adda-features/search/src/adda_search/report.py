@@ -47,7 +47,12 @@ def _constraints(history: History) -> list[str]:
     typical = np.quantile(np.abs(np.nan_to_num(slack[table.works])), 0.9, axis=0)
     scale = np.where(table.levels == 0, 0.1 * typical, np.minimum(np.abs(table.levels), typical))
     binding = [name for name, tight in zip(names, slack[table.best] <= 0.01 * scale, strict=True) if tight]
-    return [f"Binding at the best design: {', '.join(binding)}." if binding else "No constraint binds there."]
+    if binding:
+        return [f"Binding at the best design: {', '.join(binding)}."]
+    beyond = np.flatnonzero(table.works & (table.values[:, 0] < table.values[table.best, 0]))
+    broken = [name for name, gaps in zip(names, slack[beyond].T, strict=True) if (gaps < 0).any()]
+    excluded = f", but {len(beyond)} better designs break {' or '.join(broken)}" if broken else ""
+    return [f"The best design is not at a limit{excluded}."]
 
 
 def _edges(history: History) -> list[str]:
@@ -89,13 +94,13 @@ def _outlook(history: History) -> str:
         return "Every design in the space has been evaluated, so more budget can only repeat them."
     if not table.feasible.any():
         return "No design is feasible yet. More budget may find one; check too that the limits can all be met."
-    window = max(2 * cube.size + 6, len(table) // 4)
+    window = max(cube.size + 5, len(table) // 6)
     values = np.where(table.feasible, table.values[:, 0], np.inf)
     before, best = values[:-window].min(initial=np.inf), values.min()
     if before == np.inf:
         return "It is too early to see progress level off, so more budget looks worthwhile."
     gain = before - best
     recent = f"The last {window} designs improved {history.objective.column} by {gain:.3g}"
-    if gain > 1e-3 * (np.median(values[table.feasible][:10]) - best):
-        return f"{recent}, so more budget looks worthwhile."
+    if gain > 1e-3 * max(np.median(values[table.feasible][:10]) - best, abs(best)):
+        return f"{recent}, so more budget looks worthwhile, though that gain may have been the last."
     return f"{recent}. More budget is unlikely to help unless there is a better basin elsewhere."

@@ -15,6 +15,7 @@ from adda import (
     Refusal,
     Value,
     Variable,
+    describe_coverage,
     describe_record,
     describe_rows,
     plural,
@@ -40,7 +41,7 @@ async def Search(
     explore: Annotated[bool, "Also look hard in other basins."] = False,
     space: Annotated[
         dict[str, Variable] | None,
-        'Ranges by input, such as {"x": {"low": 0, "high": 1}}. Needed if none are configured; else it narrows them.',
+        'Ranges by input, such as {"x": {"low": 0, "high": 1}}. Needed if <study> has none; else it narrows them.',
     ] = None,
     objective: Annotated[Goal | None, "Needed if none is configured."] = None,
 ) -> str:
@@ -70,7 +71,7 @@ async def Search(
         raise Refusal(f"Search made no evaluation. {pipeline.stopped}")
 
     spent = f"Search made {plural(len(made))} ({made[0].id} to {made[-1].id}). {pipeline.stopped or capped or ''}"
-    lines = [spent.strip(), describe_record(ctx.record)]
+    lines = [spent.strip(), f"It covered {describe_coverage(made)}.", describe_record(ctx.record)]
     counted = [row for row in made if row.state == "ok" and not goal.violations(row.outputs)]
     if counted and (objective or space):
         leader = min(counted, key=lambda row: goal.sign * float(row.outputs[goal.column]))

@@ -38,7 +38,9 @@ class Check(BaseModel):
         if not rows:
             return Reading(None, None, 0, "undecided: no delegation that names it has made an ok evaluation")
         objective = evaluations.objective
+        noun = "evaluation"
         if objective and objective.column == self.column:
+            noun = "feasible evaluation"
             rows = [row for row in rows if not objective.violations(row.outputs)]
         found = [row.get(self.column) for row in rows if row.matches(self.where or {})]
         numbers = [value for value in found if isinstance(value, int | float) and not math.isnan(value)]
@@ -55,7 +57,9 @@ class Check(BaseModel):
         if math.isnan(observed):
             return Reading(None, None, len(found), f"undecided: {self.column} has no mean")
         holds = _OPS[self.op](observed, self.value)
-        seen = f"{self.statistic} is {number(observed)}" + f" over {plural(len(found))}" * (self.statistic != "count")
+        seen = f"{self.statistic} is {number(observed)}" + f" over {plural(len(found), noun)}" * (
+            self.statistic != "count"
+        )
         return Reading(holds, observed, len(found), f"{'holds' if holds else 'fails'}: {seen}")
 
     def __str__(self) -> str:

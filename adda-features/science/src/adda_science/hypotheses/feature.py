@@ -88,7 +88,11 @@ def _open_hypotheses(ctx: Context) -> str | None:
 def _briefing(ctx: Context) -> str | None:
     if ctx.seat.position != "worker" or not ctx.delegation:
         return describe_ledger(ctx.record)
-    aim = "Your task is to try to FALSIFY:" if is_attack(ctx.delegation) else "Your task tests:"
+    aim = (
+        "Your task is to try to FALSIFY these, but for any that the record settles:"
+        if is_attack(ctx.delegation)
+        else "Your task tests:"
+    )
     return "\n".join([aim, *(ctx.record.fold(Ledger)[name].registered() for name in anchors(ctx.delegation))])
 
 

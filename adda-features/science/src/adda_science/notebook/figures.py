@@ -2,10 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from IPython.core.getipython import get_ipython
 from matplotlib import pyplot
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from adda import Objective, Run, describe_record
@@ -24,8 +27,20 @@ _STYLE = {
 _MOST_PANELS = 4
 
 
+def _in_words(figure: Figure, printer: Any, _cycle: bool) -> None:
+    """A figure's plain text, which is all that agents see of it."""
+    for axes in figure.axes:
+        points = sum(len(np.ravel(line.get_xdata())) for line in axes.lines)
+        points += sum(len(np.asarray(each.get_offsets())) for each in axes.collections)
+        series = ", ".join(axes.get_legend_handles_labels()[1])
+        drawn = f"{points} points" + (f", {len(axes.patches)} shapes" if axes.patches else "")
+        printer.text(f'{axes.get_title()} "{axes.get_ylabel()}" against "{axes.get_xlabel()}": {drawn}. {series} ')
+
+
 def print_result(run: Run, claimed: str | None = None) -> None:
     """`claimed` is the figure that the notebook's text gives."""
+    if (shell := get_ipython()) and shell.display_formatter:
+        shell.display_formatter.formatters["text/plain"].for_type(Figure, _in_words)
     headline = run.headline
     if headline:
         print(

@@ -78,7 +78,7 @@ def text_of(cell: NotebookNode) -> str:
     for output in cell.outputs:
         data = output.get("data", {})
         if any(kind.startswith("image/") for kind in data):
-            parts.append("[a figure]")
+            parts.append(f"[a figure] {data.get('text/plain', '')}")
         else:
             parts.append(output.get("text") or data.get("text/markdown") or data.get("text/plain", ""))
     return "\n".join(part.rstrip("\n") for part in parts)

@@ -16,7 +16,7 @@ from adda_science.markup import literal, prose, table
 from adda_science.notebook.cells import Cell, Draft
 from adda_science.referee import standing_objection
 
-GENERATED = ("answer", "result", "convergence", "plot", "hypotheses", "work", "brief")
+GENERATED = ("answer", "result", "convergence", "convergence plot", "hypotheses", "work", "brief")
 
 _RESULT = """\
 # Everything below is computed from the run's record. Nothing is evaluated again.
@@ -41,7 +41,7 @@ def build_cells(record: Record, run_name: str) -> list[Cell]:
     ]
     if any(row.state == "ok" for row in record.evaluations.admissible(record.evaluations.rows)):
         cells.append(Cell("convergence", "markdown", "## Convergence", True))
-        cells.append(Cell("plot", "code", "plot_convergence(run)", True))
+        cells.append(Cell("convergence plot", "code", "plot_convergence(run)", True))
     if record.fold(Ledger):
         cells.append(Cell("hypotheses", "markdown", "\n\n".join(_hypotheses(record)), True))
     cells.append(Cell("work", "markdown", "\n\n".join(_work(record, run_name)), True))

@@ -1,0 +1,1 @@
+"""`adda ablate`: does a feature earn its cost?"""

@@ -1,0 +1,68 @@
+"""What the first screen says of a run. Nothing here reads more of the record as it grows."""
+
+import time
+from dataclasses import asdict
+from typing import Any
+
+from adda import Record, Result, describe_repeats
+from adda_viewer.ladder import Ladder
+from adda_viewer.rows import steps
+
+_SETTINGS = ("study", "graph", "entry", "reviewer", "edges", "players", "sandbox", "design_space", "funnel")
+_LIMITS = ("budget", "eval_budget", "eval_limit", "budget_usd")
+
+
+def summary(record: Record) -> dict[str, Any]:
+    outcome, evaluations, ladder = record.outcome, record.evaluations, record.fold(Ladder)
+    running = outcome.status == "RUNNING"
+    return {
+        **_outcome(record),
+        **{key: outcome.start.get(key) for key in (*_SETTINGS, *_LIMITS)},
+        "caveats": outcome.caveats,
+        "resumes": outcome.resumes,
+        "latest": outcome.latest,
+        "quiet": max(0, time.time() - outcome.latest) if running else 0,
+        "best": _result(evaluations.best()),
+        "answer": outcome.summary,
+        "least_sure": outcome.interview and outcome.interview[0],
+        "states": evaluations.states,
+        "ladder": {"attempts": ladder.attempts, "rungs": ladder.rungs()},
+        "files": [*outcome.files.items(), *((name, f"deliverables/{name}") for name in outcome.deliverables)],
+        "stores": [
+            {
+                **{key: getattr(store, key) for key in ("name", "evidence", "revision", "inputs", "outputs")},
+                "missing": evaluations.unscored(store),
+                "trusted": store in evaluations.trusted,
+                "best": _result(evaluations.best([store])),
+            }
+            for store in evaluations.stores.values()
+        ],
+    }
+
+
+def comparison(record: Record) -> dict[str, Any]:
+    """A run's line among those of its study."""
+    return {**_outcome(record), "players": record.outcome.start["players"], "steps": steps(record)}
+
+
+def _outcome(record: Record) -> dict[str, Any]:
+    outcome, objective = record.outcome, record.evaluations.objective
+    return {
+        "status": outcome.status,
+        "reason": outcome.reason,
+        "evidence": record.evidence,
+        "reviewed_by": outcome.reviewed_by,
+        "features_off": outcome.start["features_off"],
+        "seed": outcome.start["seed"],
+        "objective": objective and {**objective.model_dump(), "text": str(objective)},
+        "headline": _result(record.headline),
+        "charged": record.evaluations.charged,
+        "rows": len(record.evaluations.rows),
+        "usage": outcome.usage,
+        "began": outcome.began,
+        "seconds": outcome.elapsed(),
+    }
+
+
+def _result(result: Result | None) -> dict[str, Any] | None:
+    return {**asdict(result), "repeats": describe_repeats(result)} if result else None
