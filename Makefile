@@ -5,7 +5,7 @@ PROJECTS := pyproject.toml $(wildcard adda-core/pyproject.toml adda-*/*/pyprojec
 # The tests build environments of their own, with the same pins.
 export PIP_CONSTRAINT := $(CURDIR)/pins.txt
 
-.PHONY: demo test test-coding-agents bench lint dist docs pins
+.PHONY: demo test test-coding-agents test-llama bench lint dist docs pins
 
 demo: .venv/ready
 	$(BIN)/adda run studies/welded_beam
@@ -19,6 +19,15 @@ test-coding-agents: .venv/ready
 	npm install --silent --prefix .venv/runtimes opencode-ai
 	PYTHONPATH=$(CURDIR)/.venv/runtimes PATH=$(CURDIR)/.venv/runtimes/node_modules/.bin:$$PATH \
 		bwrap --unshare-net --dev-bind / / $(BIN)/pytest tests/coding_agents/runtimes.py $(ARGS)
+
+# This needs micromamba, and downloads a model of 270 MB from Hugging Face.
+test-llama: .venv/llama/model.gguf
+	LLAMA_HOME=$(CURDIR)/.venv/llama $(BIN)/pytest -s tests/llama/real_model.py
+
+.venv/llama/model.gguf: | .venv/ready
+	micromamba create -q -y -p $(CURDIR)/.venv/llama -c conda-forge 'llama.cpp=*=cpu*'
+	$(BIN)/uv pip install -q --python $(BIN)/python gguf huggingface-hub safetensors
+	$(BIN)/python tests/llama/convert.py $@
 
 lint: .venv/ready
 	$(BIN)/ruff check .
