@@ -39,7 +39,9 @@ names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layer
 head = config["hidden_size"] // config["num_attention_heads"]
 for name, tensor in deserialize(fetch("model.safetensors")):
     # A bfloat16 is the upper half of a float32.
-    values = (np.frombuffer(tensor["data"], np.uint16).astype(np.uint32) << 16).view(np.float32).reshape(tensor["shape"])
+    values = (
+        (np.frombuffer(tensor["data"], np.uint16).astype(np.uint32) << 16).view(np.float32).reshape(tensor["shape"])
+    )
     if "q_proj" in name or "k_proj" in name:
         # llama.cpp rotates neighbouring rows, where these weights pair each head's two halves.
         values = values.reshape(-1, 2, head // 2, values.shape[1]).swapaxes(1, 2).reshape(values.shape)

@@ -27,7 +27,15 @@ def test_a_weak_model_ends_the_run_honestly_and_adda_says_why(tmp_path, window):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     words = [HOME / "bin/llama-server", "-m", HOME / "model.gguf", "--port", port, "--ctx-size", window, "--seed", 0]
-    words += ["--parallel", 1, "--predict", 150, "--jinja", "--chat-template-file", Path(__file__).with_name("template.jinja")]
+    words += [
+        "--parallel",
+        1,
+        "--predict",
+        150,
+        "--jinja",
+        "--chat-template-file",
+        Path(__file__).with_name("template.jinja"),
+    ]
     study = make_study(tmp_path, backend="openai", model="smol", base_url=(url := f"http://127.0.0.1:{port}"))
     with (tmp_path / "server.log").open("w") as log, subprocess.Popen(list(map(str, words)), stderr=log) as server:
         try:

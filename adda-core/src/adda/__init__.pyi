@@ -1,5 +1,6 @@
 from .agents.chat import ChatBackend as ChatBackend
 from .agents.context import Context as Context
+from .agents.delegating import Delegated as Delegated
 from .agents.servers import Server as Server
 from .agents.servers import Service as Service
 from .agents.session import Session as Session
@@ -82,6 +83,7 @@ from .sandbox.sandbox import Confined as Confined
 from .sandbox.sandbox import scratch_folder as scratch_folder
 from .study.objective import Bound as Bound
 from .study.objective import Objective as Objective
+from .study.schema import read_config as read_config
 from .study.settings import parse_settings as parse_settings
 from .study.sheets import files_of as files_of
 from .study.space import Design as Design
@@ -91,6 +93,8 @@ from .study.space import Value as Value
 from .study.space import Variable as Variable
 from .study.study import Study as Study
 from .study.study import load_study as load_study
+from .study.study import read_settings as read_settings
 from .study.table import Table as Table
 from .study.table import read_table as read_table
+from .study.yaml12 import dump_yaml as dump_yaml
 from .terminal.narration import narrate as narrate

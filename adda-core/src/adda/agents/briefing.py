@@ -11,7 +11,7 @@ def briefing(ctx: Context, task: str) -> str:
     answers = [f"The user was asked: {asked}\nThey said: {said}" for asked, said in ctx.record.outcome.clarifications]
     parts = [tagged("problem_statement", "\n\n".join([ctx.study.brief, *answers])), tagged("study", _study(ctx))]
     if ctx.seat.position != "advisor":
-        if ctx.record.evaluations.rows or ctx.record.delegations:
+        if (ctx.record.evaluations.rows or ctx.record.delegations) and not ctx.session.isolated:
             parts.append(tagged("record", _record(ctx)))
         for feature in ctx.session.host.plan.team.features:
             if text := feature.briefing and feature.briefing(ctx):
@@ -50,7 +50,7 @@ def _study(ctx: Context) -> str:
         lines.append(f"Evaluations past {config.hard_limit} are refused.")
     if config.budget is not None:
         lines.append(f"Time for the whole run: {clock(config.budget)}.")
-    if ctx.seat.position != "advisor":
+    if ctx.seat.position != "advisor" and not ctx.session.isolated:
         lines.append(f"The study's folder is {ctx.study.dir}, and this run's is {ctx.run_dir}.")
     return "\n".join(lines)
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from adda.agents.delegating import Delegated, begin
 from adda.api.backend import Seat
 from adda.api.errors import RunError
 from adda.meter.meter import Batch
@@ -106,9 +107,20 @@ class Context:
         """Name a file of this run in the closing summary."""
         self.session.host.writer.append("published", label=label, path=str(path.relative_to(self.run_dir)))
 
-    async def evaluate(self, designs: Sequence[Design], *, replicate: bool = False) -> Batch:
-        """Metered, and stamped with this delegation. Raises `Refusal` if a design is invalid or the limit reached."""
-        return await self.session.host.meter.evaluate(designs, self.store, self.delegation_id, replicate)
+    async def evaluate(
+        self, designs: Sequence[Design], *, replicate: bool = False, attach: Mapping[str, Any] | None = None
+    ) -> Batch:
+        """Metered, and stamped with this delegation. Raises `Refusal` if a design is invalid or the limit reached.
+
+        `attach` is JSON that is not recorded. The evaluator gets it as the argument `_attached`.
+        """
+        return await self.session.host.meter.evaluate(designs, self.store, self.delegation_id, replicate, attach)
+
+    async def delegate(
+        self, target: str, intent: str, args: Mapping[str, Any], folder: str | None = None, max_calls: int | None = None
+    ) -> Delegated:
+        """Start a worker in the background. `folder` names its folder under work/, which others may have had before."""
+        return await begin(self.session, target, intent, args, folder=folder, max_calls=max_calls)
 
     async def candidates(self) -> Sequence[Design] | None:
         """Where this agent's evaluator is a table: its designs, without their outputs."""
@@ -129,9 +141,9 @@ class Context:
         """Record (inputs, outputs) that adda did not measure, in a store with no evaluator. Raises `Refusal`."""
         return self.session.host.meter.report(rows, store, self.delegation_id)
 
-    def confine(self, folder: Path | None = None) -> AbstractContextManager[Confined]:
+    def confine(self, folder: Path | None = None, reading: Sequence[Path] = ()) -> AbstractContextManager[Confined]:
         """How to start code that an agent wrote. It may write `folder` or, by default, a temporary one."""
-        return self.session.host.sandbox.confine(folder)
+        return self.session.sandbox.reading(*reading).confine(folder)
 
     async def consult(self, advisor: str, message: str) -> Any:
         """Ask a gate's advisor. Gives what its tool passed to `finish`, or its words, or None if it did not answer."""

@@ -17,7 +17,10 @@ Ask = Callable[[str], Awaitable[str | None]]
 
 @dataclass
 class Host:
-    """Background work runs in `tasks`, so that a fault in any of it ends the run. `ask` reaches the user."""
+    """Background work runs in `tasks`, so that a fault in any of it ends the run. `ask` reaches the user.
+
+    `sandbox` shows nothing of the run.
+    """
 
     plan: Plan
     writer: Writer

@@ -18,13 +18,14 @@ from adda.agents.text import clip, inert, note
 from adda.api.backend import ToolResult, Usage
 from adda.api.errors import AgentStuck, Hold, Refusal, suggest
 from adda.record.delegations import Delegation
+from adda.sandbox.sandbox import Sandbox
 from adda.study.duration import clock
 
 
 class Session:
     """What a backend is given. It reads `seat` and `opening()`, and calls tools until `finished`.
 
-    `host`, `spawn`, `play` and `children` are core's own.
+    `host`, `sandbox`, `spawn`, `play` and `children` are core's own.
     """
 
     def __init__(self, host: Host, agent: str, name: str, task: str, delegation: Delegation | None = None) -> None:
@@ -35,6 +36,7 @@ class Session:
         self.notes: list[str] = []
         self.for_parent: list[str] = []
         self.children: dict[str, asyncio.Task[None]] = {}
+        self.calls_left: int | None = None
         self.finished = False
         self._answer: Any = None
         self._warned: set[str] = set()
@@ -44,6 +46,14 @@ class Session:
     def ending(self) -> str | None:
         """The tool that finishes this session: Done, Report or Verdict. An advisor may just answer in words."""
         return self._member.ending
+
+    @property
+    def isolated(self) -> bool:
+        return self._member.isolated
+
+    @property
+    def sandbox(self) -> Sandbox:
+        return self.host.sandbox.reading(self.folder if self.isolated else self.host.run_dir)
 
     @property
     def time_left(self) -> float | None:
@@ -68,6 +78,9 @@ class Session:
             except Refusal as refusal:
                 Context(self).diagnose("ERROR_RETURN", clip(str(refusal), 1000), tool=tool[:100])
                 result = ToolResult("\n".join([f"ERROR: {inert(clip(str(refusal)))}", *self._take_notes()]), True)
+            if self.calls_left is not None:
+                self.calls_left -= 1
+                self.finished |= self.calls_left <= 0
             self.host.writer.sync()
             self.log("result", tool=tool, text=result.text)
             return result

@@ -49,11 +49,15 @@ def tool(
 
 @dataclass(frozen=True)
 class Agent:
-    """A prompt, which may hold `<tag>sections</tag>`, and tools, as names or `@tool`s."""
+    """A prompt, which may hold `<tag>sections</tag>`, and tools, as names or `@tool`s.
+
+    An `isolated` agent holds no Query, is told nothing of the record, and reads nothing of the run but its own folder.
+    """
 
     name: str
     prompt: str
     tools: Collection[str | Tool] = ()
+    isolated: bool = False
 
 
 @dataclass(frozen=True)
@@ -99,7 +103,7 @@ class Feature:
     `views` maps a file in the run's folder to the function of the record that gives its text.
     `briefing` adds what the record now holds to an agent's opening message.
     `applies` says whether it is of use in a study; where it is not, it is withheld without counting as switched off.
-    `purpose` is a sentence for `adda plugins`.
+    `check` raises `StudyError` for a study that it cannot serve. `purpose` is a sentence for `adda plugins`.
     """
 
     key: str
@@ -114,6 +118,7 @@ class Feature:
     config: type[BaseModel] | None = None
     briefing: Callable[[Context], str | None] | None = None
     applies: Callable[[Study], bool] | None = None
+    check: Callable[[Study], None] | None = None
     purpose: str = ""
 
 

@@ -41,6 +41,7 @@ class Description:
 
     `revision` changes whenever the same design could score differently. `hide` is kept from agents.
     `settings` is JSON, and is what `load` receives. With a `table`, the host answers from that and starts no worker.
+    `python` is the interpreter that its workers need.
     """
 
     outputs: Sequence[str]
@@ -49,6 +50,7 @@ class Description:
     hide: Sequence[Path] = ()
     evidence: str = "metered"
     table: Lookup | None = None
+    python: str | None = None
 
 
 class Evaluator(ABC):

@@ -14,8 +14,6 @@ from adda.study.settings import parse_settings
 if TYPE_CHECKING:
     from adda.run.examination import Examination
 
-EXIT_CODES = {"GATED": 0, "FAILED": 1, "UNGATED": 3}
-
 RunPath = Annotated[Path, Argument(help="A run, or a study for its newest run.")]
 StudyPath = Annotated[Path, Argument(help="The folder that holds PROBLEM_STATEMENT.md or, with --resume, a run.")]
 BudgetOption = Annotated[str | None, Option(help="Wall-clock time, such as 45m or 01:00:00.")]
@@ -46,7 +44,7 @@ def run(
     if not resume and study_holding(study) != study:
         raise StudyError(Finding(f"{study} is a run.", "Add --resume to continue it, or give its study for a new run."))
     result = AgenticRun(study_holding(study), resume_from=study.absolute() if resume else None, **given).execute()
-    raise Exit(EXIT_CODES[result.status])
+    raise Exit(result.exit_code)
 
 
 def init(

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from adda.api.errors import Refusal, RunError
 from adda.api.evaluator import Lookup, Match
-from adda.meter.pool import Job, LoadError, Parameters, Pool, Worker
+from adda.meter.pool import Attached, Job, LoadError, Parameters, Pool, Worker
 from adda.meter.results import home_of, saved_results
 from adda.meter.stores import Stores
 from adda.meter.worker import succeeded
@@ -44,7 +44,9 @@ class Meter:
         self._infrastructure_failures = 0
         self._draining = False
 
-    async def evaluate(self, designs: Sequence[Design], store: str, delegation: str | None, replicate: bool) -> Batch:
+    async def evaluate(
+        self, designs: Sequence[Design], store: str, delegation: str | None, replicate: bool, attach: Attached = None
+    ) -> Batch:
         """If any design is invalid, none is evaluated. The rows are durable when this returns."""
         pool = await self.stores.pool(store)
         table, outputs = pool.description.table, pool.description.outputs
@@ -53,7 +55,7 @@ class Meter:
         if table:
             await self._look_up(admitted, table, batch, stamp | {"revision": pool.description.revision})
         else:
-            await self._dispatch(deque(enumerate(admitted)), pool, batch, stamp)
+            await self._dispatch(deque(enumerate(admitted)), pool, batch, stamp, attach)
         self._writer.sync()
         return batch
 
@@ -141,7 +143,7 @@ class Meter:
             batch.rows[place] = self._end(row, succeeded(match.outputs))
 
     async def _dispatch(
-        self, waiting: deque[tuple[int, Design]], pool: Pool, batch: Batch, stamp: dict[str, Any]
+        self, waiting: deque[tuple[int, Design]], pool: Pool, batch: Batch, stamp: dict[str, Any], attach: Attached
     ) -> None:
         async def lane() -> None:
             while waiting and self._may_go_on(batch):
@@ -150,7 +152,7 @@ class Meter:
                     if not waiting or not self._may_go_on(batch):
                         return
                     place, inputs = waiting.popleft()
-                    row = batch.rows[place] = await self._run(worker, inputs, stamp)
+                    row = batch.rows[place] = await self._run(worker, inputs, stamp, attach)
                 if await self._should_retry(row):
                     waiting.appendleft((place, inputs))
                 elif waiting:
@@ -171,11 +173,13 @@ class Meter:
         if fatal:
             raise fatal[0]
 
-    async def _run(self, worker: Worker, inputs: Design, stamp: dict[str, Any]) -> Evaluation:
+    async def _run(self, worker: Worker, inputs: Design, stamp: dict[str, Any], attach: Attached) -> Evaluation:
         self.stores.note_users_revision()
         row = self._begin(inputs, stamp | {"revision": worker.revision})
         try:
-            result = await worker.evaluate(Job(row.id, row.inputs, self._evals, home_of(self._evals, row.store)))
+            result = await worker.evaluate(
+                Job(row.id, row.inputs, self._evals, home_of(self._evals, row.store), attach)
+            )
         except asyncio.CancelledError:
             saved = saved_results(self._evals, [row])
             self._end(row, saved.get(row.id, {"state": "interrupted", "reason": "it was stopped"}))

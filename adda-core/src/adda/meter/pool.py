@@ -25,6 +25,7 @@ from adda.study.study import Study
 
 _WORKER = Path(__file__).with_name("worker.py")
 _LOAD_SECONDS = 900
+Attached = Mapping[str, Any] | None
 
 
 class LoadError(RunError):
@@ -56,6 +57,7 @@ class Job:
     inputs: Design
     evals: Path
     home: Path
+    attached: Attached = None
 
 
 class Worker:
@@ -77,10 +79,15 @@ class Worker:
 
     async def evaluate(self, job: Job) -> dict[str, Any]:
         made = (job.home if self._confined else job.evals) / job.id
-        request = {"id": job.id, "inputs": job.inputs, "folder": str(made), "journal": str(job.home / self._journal)}
+        request: dict[str, Any] = {
+            "id": job.id,
+            "inputs": job.inputs,
+            "folder": str(made),
+            "journal": str(job.home / self._journal),
+        }
         try:
             async with asyncio.timeout(self._timeout):
-                reply = await self.ask(request)
+                reply = await self.ask(request | ({"attached": job.attached} if job.attached else {}))
             return await self._death(made) if reply is None else checked(reply)
         except TimeoutError:
             await self.stop()
@@ -151,7 +158,7 @@ class Pool:
         config, confined = self._study.config, self._confined
         # The files may have been edited since the last worker loaded them.
         self.description = description = self._describe()
-        timeout, python = config.evaluator.timeout, config.evaluator.python or sys.executable
+        timeout, python = config.evaluator.timeout, description.python or config.evaluator.python or sys.executable
         place: dict[str, Any]
         if confined:
             timeout = timeout or config.runtime.cell_timeout

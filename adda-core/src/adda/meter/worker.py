@@ -202,7 +202,8 @@ def serve() -> None:
             reply({"state": "infrastructure", "reason": f"its folder could not be made: {error}"})
             continue
         print_to(log)
-        result = evaluate(function, request["inputs"], setup)
+        attached = {"_attached": request["attached"]} if "attached" in request else {}
+        result = evaluate(function, {**request["inputs"], **attached}, setup)
         if os.getpid() != me:
             os._exit(0)
         save(journal, [request["id"], request["inputs"], result])

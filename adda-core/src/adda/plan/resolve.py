@@ -87,6 +87,8 @@ def _team(study: Study, plugins: Plugins, core: Sequence[Tool], given: Graph | N
     for feature in team.features:
         if feature.config:
             study.settings(feature.config)
+        if feature.check:
+            feature.check(study)
     return replace(
         team,
         withheld=tuple(feature for feature in team.withheld if feature.key not in useless),

@@ -13,7 +13,6 @@ from adda.api.errors import Finding, StudyError, suggest
 from adda.plan.arguments import Signature
 from adda.plan.plugins import Plugins, name_of
 
-_EVERYONE = ("Read", "Query")
 _DELEGATING = ("Delegate", "Wait", "Cancel")
 _ENDING: Mapping[Position, str] = {"entry": "Done", "worker": "Report", "reviewer": "Verdict"}
 _MOMENTS = ("start", "close", "end", "verify", "after:*")
@@ -26,6 +25,7 @@ class Member:
     position: Position
     prompt: str
     tools: Mapping[str, Signature]
+    isolated: bool
 
     @property
     def ending(self) -> str | None:
@@ -81,14 +81,15 @@ def _features(graph: Graph, switches: Mapping[str, bool], plugins: Plugins) -> t
     # To name a feature's tool is to name the feature.
     held = {tool for agent in graph.agents for tool in agent.tools if isinstance(tool, str)}
     for feature, _ in plugins.every("feature"):
-        if any(isinstance(tool, Tool) and tool.name in held for tool in feature.tools):
+        if given := held & {tool.name for tool in feature.tools if isinstance(tool, Tool)}:
             listed.setdefault(feature.key, feature.key)
+            held -= given
     on: list[Feature] = []
     off: list[Feature] = []
     for key, entry in (listed | {key: key for key in switches if key not in listed}).items():
         if switches.get(key) is False and isinstance(entry, str):
             # What is switched off is not needed, so it may be missing or broken.
-            off += [feature for feature, _ in plugins.every("feature") if feature.key == key]
+            off += [feature for feature, _ in plugins.every("feature") if feature.key == key and key in listed]
             continue
         feature = plugins.get("feature", key, f'Graph "{graph.name}" lists') if isinstance(entry, str) else entry
         (on if switches.get(key, feature.default) else off).append(feature)
@@ -189,7 +190,8 @@ class _Builder:
             return agent.name in new.to or position in new.to or ("*" in new.to and position != "advisor")
 
         targets = tuple(edge.target for edge in self.graph.edges if edge.source == agent.name)
-        implied = [*_EVERYONE, *(_DELEGATING if targets else ()), _ENDING[position]] if position in _ENDING else []
+        everyone = ("Read",) if agent.isolated else ("Read", "Query")
+        implied = [*everyone, *(_DELEGATING if targets else ()), _ENDING[position]] if position in _ENDING else []
         listed = sorted(agent.tools, key=name_of) if isinstance(agent.tools, set | frozenset) else agent.tools
         tools: dict[str, Signature] = {}
         for entry in (*listed, *filter(is_for_agent, self.new), *implied):
@@ -211,7 +213,7 @@ class _Builder:
                     f'{agent.name} is still told of {name} when the feature "{key}" is off.',
                     "Move that text into a section that the feature owns.",
                 )
-        return Member(agent.name, position, prompt, tools)
+        return Member(agent.name, position, prompt, tools, agent.isolated)
 
     def _signature(self, agent: Agent, entry: str | Tool, targets: tuple[str, ...]) -> Signature | None:
         tool = self.catalog.get(entry) if isinstance(entry, str) else entry

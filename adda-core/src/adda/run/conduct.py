@@ -88,7 +88,7 @@ class Conductor:
         plan, team, sandbox, run_dir = self._plan, self._plan.team, self._ready.sandbox, self._run_dir
         assert sandbox
         stores = Stores(plan.study, self._ready.pool, sandbox, self._writer, run_dir)
-        meter, sandbox = Meter(plan.study, stores, self._writer, run_dir / EVALS), sandbox.reading(run_dir)
+        meter = Meter(plan.study, stores, self._writer, run_dir / EVALS)
         self._write_views()
         async with contextlib.AsyncExitStack() as stack:
             stack.push_async_callback(stores.close)

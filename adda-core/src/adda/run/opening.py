@@ -4,7 +4,6 @@ import platform
 from pathlib import Path
 from typing import Any
 
-import yaml
 from importlib_metadata import distributions
 
 from adda.plan.resolve import Plan
@@ -13,6 +12,7 @@ from adda.record.views import replace_file, strict_json
 from adda.record.writer import Writer
 from adda.run.preflight import Preflight
 from adda.study.study import BRIEF, CONFIG
+from adda.study.yaml12 import dump_yaml
 
 _SETTINGS = {"objective", "design_space", "funnel", "seed", "budget", "eval_budget", "budget_usd"}
 
@@ -52,5 +52,5 @@ def record_opening(plan: Plan, ready: Preflight, overrides: dict[str, Any], writ
         writer.append("prior", source=source, rows=rows)
     packages = {package.name: package.version for package in distributions()}
     replace_file(run_dir / "inputs" / BRIEF, plan.study.brief + "\n")
-    replace_file(run_dir / "inputs" / CONFIG, yaml.safe_dump(config.model_dump(mode="json"), sort_keys=False))
+    replace_file(run_dir / "inputs" / CONFIG, dump_yaml(config.model_dump(mode="json")))
     replace_file(run_dir / "inputs" / "versions.json", strict_json({"python": platform.python_version(), **packages}))

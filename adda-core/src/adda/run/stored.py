@@ -32,6 +32,11 @@ class Run:
         return self.record.outcome.status
 
     @property
+    def exit_code(self) -> int:
+        """What a command that made this run exits with."""
+        return {"GATED": 0, "UNGATED": 3}.get(self.status, 1)
+
+    @property
     def reason(self) -> str:
         return self.record.outcome.reason
 

@@ -128,7 +128,7 @@ async def _replay(study: Study, team: Team, record: Record, run_dir: Path, found
         shutil.copyfile(run_dir / RECORD, stand_in / RECORD)
         with closing(Writer(stand_in / RECORD, record)) as writer:
             meter = Meter(study, Stores(study, None, sandbox, writer, stand_in), writer, scratch / EVALS)
-            plan, sandbox = Plan(study, team, seats, {}, None, None), sandbox.reading(run_dir, stand_in)
+            plan, sandbox = Plan(study, team, seats, {}, None, None), sandbox.reading(run_dir)
             host = Host(plan, writer, meter, sandbox, stand_in, asyncio.TaskGroup(), None, 0)
             session, outcome = Session(host, team.graph.entry, team.graph.entry, ""), record.outcome
             args = {"summary": outcome.summary, "headline": outcome.headline_id, **outcome.request}

@@ -1,7 +1,7 @@
 """A script: `keeper.py HOST_PID COMMAND...` runs the command and leaves none of its descendants behind.
 
 It ends them all, detached ones too, when the command exits, on SIGTERM, or when the host is gone. It then exits
-as the command did.
+as the command did. A HOST_PID of 0 means whoever started it.
 """
 
 import contextlib
@@ -71,7 +71,7 @@ def send(number: int, child: int, codes: dict[int, int]) -> None:
 
 
 if __name__ == "__main__":
-    code = keep(int(sys.argv[1]), sys.argv[2:])
+    code = keep(int(sys.argv[1]) or os.getppid(), sys.argv[2:])
     if code < 0:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         if -code != signal.SIGKILL:

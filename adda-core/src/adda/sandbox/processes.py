@@ -16,9 +16,9 @@ _KEEPER = Path(__file__).with_name("keeper.py")
 _MOST_OUTPUT = 100_000_000
 
 
-def kept(command: Sequence[str]) -> list[str]:
-    """The command under a keeper. It must be started by this process, and ended with SIGTERM."""
-    return [sys.executable, "-P", str(_KEEPER), str(os.getpid()), *command]
+def kept(command: Sequence[str], *, by_this_process: bool = True) -> list[str]:
+    """The command under a keeper, which must be ended with SIGTERM."""
+    return [sys.executable, "-P", str(_KEEPER), str(os.getpid() if by_this_process else 0), *command]
 
 
 async def start(command: Sequence[str], **options: Any) -> asyncio.subprocess.Process:

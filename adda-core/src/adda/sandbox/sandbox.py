@@ -39,6 +39,10 @@ class Confined:
         """Start this as a direct child, in `folder` and with `env`. SIGTERM ends it with all its descendants."""
         return kept([*self.prefix, *words])
 
+    def for_others(self) -> list[str]:
+        """What another process, such as an evaluator, puts before a command to start it so."""
+        return kept(self.prefix, by_this_process=False)
+
     async def run(self, *words: str | Path, limit: float | None) -> Ended:
         """Run a command to its end, or for `limit` seconds."""
         return await run_process([*self.prefix, *map(str, words)], limit, cwd=self.folder, env=self.env)

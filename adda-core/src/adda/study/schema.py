@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+from pydantic.fields import FieldInfo
 
 from adda.api.errors import Finding, StudyError, suggest
 
@@ -16,12 +17,12 @@ class Model(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
 
-def read_config(kind: type[T], data: object, under: Sequence[str] = ()) -> T:
+def read_config(kind: type[T], data: object, under: Sequence[str] = (), source: str = "config.yaml") -> T:
     """Validate the part of the config that stands under the given keys."""
     try:
         return TypeAdapter(kind).validate_python(data)
     except ValidationError as error:
-        found = [Finding(f"config.yaml: {problem}", fix) for problem, fix in explain(error, kind, under)]
+        found = [Finding(f"{source}: {problem}", fix) for problem, fix in explain(error, kind, under)]
         raise StudyError(*found) from None
 
 
@@ -29,11 +30,11 @@ def explain(error: ValidationError, kind: Any, under: Sequence[str] = ()) -> Ite
     """Each fault as a problem and its fix."""
     for fault in error.errors(include_url=False):
         key = ".".join(map(str, (*under, *fault["loc"]))) or "the whole"
-        if fault["type"] == "extra_forbidden":
+        if fault["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
             yield f'"{key}" is not a known key.', suggest(fault["loc"][-1], _keys_at(kind, fault["loc"][:-1]))
         elif fault["type"] == "missing":
             yield f"{key} is missing.", "Add it."
-        elif fault["type"] in ("model_type", "dict_type"):
+        elif fault["type"] in ("model_type", "dict_type", "dataclass_type"):
             yield f"{key} is {_brief(fault['input'])}.", "It should hold keys with their values."
         else:
             advice = fault["msg"].removeprefix("Value error, ").replace("Input should", "It should")
@@ -48,13 +49,14 @@ def _brief(value: object) -> str:
 def _keys_at(kind: Any, path: Sequence[str | int]) -> list[str]:
     models = list(_models_in(kind))
     for step in path:
-        fields = [model.model_fields[str(step)] for model in models if step in model.model_fields]
+        fields = [model[str(step)] for model in models if step in model]
         models = [inner for field in fields for inner in _models_in(field.annotation)] or models
-    return [key for model in models for key in model.model_fields]
+    return [key for model in models for key in model]
 
 
-def _models_in(kind: Any) -> Iterator[type[BaseModel]]:
-    if isinstance(kind, type) and issubclass(kind, BaseModel):
-        yield kind
+def _models_in(kind: Any) -> Iterator[dict[str, FieldInfo]]:
+    """The fields of each model or pydantic dataclass."""
+    if fields := getattr(kind, "__pydantic_fields__", None):
+        yield fields
     for part in get_args(kind):
         yield from _models_in(part)

@@ -4,12 +4,11 @@ import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import yaml
-
 from adda.api.errors import Finding, StudyError, suggest
 from adda.study.sheets import files_of, read_sheet
 from adda.study.study import BRIEF, CONFIG
 from adda.study.table import holds_numbers, read_table
+from adda.study.yaml12 import dump_yaml
 
 _FILES = (BRIEF, CONFIG, "workspace/evaluator.py")
 _BUDGET = 200
@@ -46,7 +45,7 @@ def write_table_study(folder: Path, table: Path, outputs: Sequence[str], directi
         f"# The best design in the table\n\n{goal}, among the designs of the table. Report the best and its value.\n"
     )
     copies = {f"{pool}/{file.name}" if table.is_dir() else pool: file for file in files_of(table)}
-    _write(folder, {BRIEF: brief, CONFIG: yaml.safe_dump(config, sort_keys=False, allow_unicode=True), **copies})
+    _write(folder, {BRIEF: brief, CONFIG: dump_yaml(config), **copies})
     return goal
 
 

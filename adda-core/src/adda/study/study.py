@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import reduce
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import yaml
 from pydantic import BaseModel
@@ -23,6 +23,7 @@ MAX_CONFIG_BYTES = 1_000_000
 # What a web page's spaces become when its text is copied.
 _NO_BREAK_SPACE = "\N{NO-BREAK SPACE}".encode()
 
+T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)
 
 
@@ -31,6 +32,7 @@ class Study:
     dir: Path
     brief: str
     config: Config
+    _settings: dict[type, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def path(self, written: str) -> Path:
         """A path as the user wrote it in the config. Links are not followed."""
@@ -38,7 +40,10 @@ class Study:
 
     def settings(self, model: type[M]) -> M:
         """The top-level config keys that a feature's `config` model declares."""
-        return read_config(model, {key: value for key, value in self.config.extra.items() if key in model.model_fields})
+        if model not in self._settings:
+            given = {key: value for key, value in self.config.extra.items() if key in model.model_fields}
+            self._settings[model] = read_config(model, given)
+        return cast(M, self._settings[model])
 
     def contents(self) -> Iterator[Path]:
         """The user's files and folders, without going into runs, dot-folders, caches or environments."""
@@ -49,7 +54,7 @@ class Study:
                 name
                 for name in folders
                 if not name.startswith((".", "__pycache__"))
-                and here / name != self.dir / RUNS
+                and not (name == RUNS and (here == self.dir or (here / BRIEF).exists()))
                 and not os.path.exists(here / name / "pyvenv.cfg")
             ]
 
@@ -61,10 +66,21 @@ def load_study(folder: str | Path, overrides: Mapping[str, Any] | None = None) -
         fix = f"Give the folder that holds {BRIEF}, or make one with `adda init DIR`."
         raise StudyError(Finding(f"{path} is not a folder.", fix))
     brief = _read_brief(path / BRIEF)
-    data = _read_config(path / CONFIG)
-    for key, value in (overrides or {}).items():
-        data = _with(data, key.split("."), value)
+    data = _overridden(_read_config(path / CONFIG), overrides or {})
     return Study(path, brief, read_config(Config, _without_blanks(data)))
+
+
+def read_settings(kind: type[T], path: Path, overrides: Mapping[str, Any] | None = None) -> T:
+    """Any YAML or JSON file as that type, with the same care and the same errors as config.yaml."""
+    data = _overridden(_read_yaml(path), overrides or {})
+    filled = {key: value for key, value in data.items() if value is not None} if isinstance(data, dict) else data
+    return read_config(kind, filled, source=path.name)
+
+
+def _overridden(data: Any, overrides: Mapping[str, Any]) -> Any:
+    for key, value in overrides.items():
+        data = _with(data, key.split("."), value)
+    return data
 
 
 def as_written(folder: Path, keys: Iterable[str]) -> dict[str, Any]:
@@ -118,17 +134,20 @@ def _read_config(path: Path) -> dict[str, Any]:
         if other := _misnamed(path):
             raise StudyError(Finding(f"{path.parent} has {other}, which adda does not read.", f"Rename it {CONFIG}."))
         return {}
+    if not isinstance(data := _read_yaml(path), dict | None):
+        raise StudyError(Finding(f"{CONFIG} holds no keys.", "Write one `key: value` a line, with a space after `:`."))
+    return data or {}
+
+
+def _read_yaml(path: Path) -> Any:
     try:
-        data = parse_yaml(_read_bytes(path, MAX_CONFIG_BYTES).replace(_NO_BREAK_SPACE, b" "))
+        return parse_yaml(_read_bytes(path, MAX_CONFIG_BYTES).replace(_NO_BREAK_SPACE, b" "))
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         fix = "Write each key once as `key: value`, indent with spaces, and put text with a colon in 'single quotes'."
-        raise StudyError(Finding(f"{CONFIG}{line}: {error.problem}.", fix)) from None
+        raise StudyError(Finding(f"{path.name}{line}: {error.problem}.", fix)) from None
     except yaml.YAMLError:
         raise StudyError(Finding(f"{path} is not UTF-8 text.", "Save it again with the encoding UTF-8.")) from None
-    if not isinstance(data, dict | None):
-        raise StudyError(Finding(f"{CONFIG} holds no keys.", "Write one `key: value` a line, with a space after `:`."))
-    return data or {}
 
 
 def _with(data: Any, keys: list[str], value: Any) -> dict[str, Any]:

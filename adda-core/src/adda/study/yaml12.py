@@ -34,3 +34,15 @@ _Loader.add_constructor("tag:yaml.org,2002:int", lambda _, node: int(node.value)
 
 def parse_yaml(source: bytes | str) -> Any:
     return yaml.load(source, _Loader)
+
+
+class _Dumper(yaml.SafeDumper):
+    pass
+
+
+_Dumper.yaml_implicit_resolvers = _Loader.yaml_implicit_resolvers
+
+
+def dump_yaml(data: Any) -> str:
+    """Text that `parse_yaml` reads back the same."""
+    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True)

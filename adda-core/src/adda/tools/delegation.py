@@ -4,9 +4,9 @@ import asyncio
 from typing import Annotated
 
 from adda.agents.context import Context
-from adda.agents.session import Session
+from adda.agents.delegating import begin, ended
 from adda.api.declarations import tool
-from adda.api.errors import AgentStuck, Backstop, Hold, Refusal, suggest
+from adda.api.errors import Hold, Refusal, suggest
 from adda.meter.stores import check_namespace
 from adda.plan.arguments import Text
 from adda.record.delegations import Delegation
@@ -32,17 +32,9 @@ async def Delegate(
         raise Refusal(f"Delegations nest at most {MAX_DEPTH} deep. Do this work yourself.")
     if len(delegations.running()) >= MAX_AT_ONCE:
         raise Refusal(f"{MAX_AT_ONCE} delegations are already running. Wait for one first.")
-    name = f"D{len(delegations) + 1:03}"
     added = session.host.plan.team.members[ctx.seat.agent].tools["Delegate"].added_in(ctx.args)
-    origin = {"parent": ctx.delegation_id, "source": ctx.seat.agent}
-    inherited = ctx.delegation.namespace if ctx.delegation else None
-    origin["namespace"] = check_namespace(namespace) if namespace else inherited
-    session.host.writer.append("delegation.started", id=name, **origin, target=target, intent=intent, args=added)
-    task = f"You are {target}. This is delegation {name}, from {ctx.seat.agent}:\n{intent}"
-    child = session.spawn(target, name, task, ctx.record.delegations[name])
-    session.children[name] = session.host.tasks.create_task(_work(session, child))
-    # A task that is cancelled before its first step would never record its end.
-    await asyncio.sleep(0)
+    namespace = namespace and check_namespace(namespace)
+    name = (await begin(session, target, intent, added, namespace=namespace, tell_parent=True)).delegation.id
     if not wait:
         return f"{name} is running in the background. Get its report with Wait."
     return await _report_of(ctx, name, None)
@@ -92,27 +84,6 @@ def record_interview(ctx: Context, least_sure: str | None, friction: str | None)
     ctx.session.host.writer.append("retrospective", **who, least_sure=least_sure, friction=friction)
 
 
-async def _work(parent: Session, child: Session) -> None:
-    state, summary = "failed", "The run failed."
-    try:
-        state, summary = "finished", await child.play()
-    except (AgentStuck, Backstop) as stuck:
-        summary = str(stuck)
-    except asyncio.CancelledError:
-        state, summary = "cancelled", ""
-        raise
-    finally:
-        parent.host.writer.append("delegation.ended", id=child.name, state=state, summary=summary)
-        parent.notes += [
-            _ended(child.name),
-            *(f"In {child.name}: {text}" for text in dict.fromkeys(child.for_parent + child.notes)),
-        ]
-
-
-def _ended(name: str) -> str:
-    return f"{name} has ended. Get its report with Wait."
-
-
 def _depth(ctx: Context, delegation: Delegation | None) -> int:
     return 1 + _depth(ctx, ctx.record.delegations.get(delegation.parent or "")) if delegation else 0
 
@@ -129,7 +100,7 @@ async def _report_of(ctx: Context, name: str, timeout: float | None) -> str:
     if task := ctx.session.children.get(name):
         await asyncio.wait([task], timeout=timeout)
     delegation, rows = ctx.record.delegations[name], ctx.record.evaluations.by_delegation[name]
-    ctx.session.notes[:] = [text for text in ctx.session.notes if text != _ended(name)]
+    ctx.session.notes[:] = [text for text in ctx.session.notes if text != ended(name)]
     made = plural(len(rows)) + (f" ({sum(row.state == 'ok' for row in rows)} ok)" if rows else "")
     lines = [f"{name} ({delegation.target}): {delegation.state}. The record has {made} from it."]
     if 0 < len(rows) <= 5:

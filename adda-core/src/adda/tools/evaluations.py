@@ -26,7 +26,8 @@ async def Evaluate(
     batch = await ctx.evaluate(designs, replicate=replicate)
     if batch.stopped:
         ctx.warn(f"Only {len(batch.evaluated)} of {len(designs)} were evaluated. {batch.stopped}")
-    return f"{describe_record(ctx.record)}\n{describe_rows(ctx.record, batch.evaluated, _SHOWN)}"
+    rows = describe_rows(ctx.record, batch.evaluated, _SHOWN)
+    return rows if ctx.session.isolated else f"{describe_record(ctx.record)}\n{rows}"
 
 
 @tool

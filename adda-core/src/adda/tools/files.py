@@ -28,7 +28,7 @@ def Read(
     """Read a text file, or list a folder."""
     with _opened(ctx, path) as (handle, found):
         if found.is_dir():
-            policy = ctx.session.host.sandbox.policy
+            policy = ctx.session.sandbox.policy
             shown = [found / name for name in sorted(os.listdir(handle)) if policy.access(found / name) != "none"]
             return "\n".join([f"{found} holds:", *(entry.name + "/" * entry.is_dir() for entry in shown)])
         size = os.fstat(handle).st_size
@@ -79,12 +79,12 @@ def _own(ctx: Context, path: str) -> Path:
 
 @contextmanager
 def _opened(ctx: Context, path: str) -> Iterator[tuple[int, Path]]:
-    policy = ctx.session.host.sandbox.policy
+    policy = ctx.session.sandbox.policy
     with _as_refusal(path):
         places = [real_path(base / path) for base in (ctx.session.folder, ctx.run_dir, ctx.study.dir)]
         found = next((place for place in places if os.path.exists(place)), None)
         if found is None:
-            raise Refusal(f"There is no {path}. Read a folder, such as {ctx.run_dir}, to list what it holds.")
+            raise Refusal(f"There is no {path}. Read a folder to list what it holds.")
         if policy.access(found) == "none":
             raise Refusal(
                 f"{path} is hidden from agents, as are the evaluator's code, other runs, dot-files and what lies "

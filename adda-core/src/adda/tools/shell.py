@@ -36,7 +36,7 @@ async def _run(ctx: Context, source: str, suffix: str, *interpreter: str) -> str
     script.write_text(source, encoding="utf-8")
     own = ctx.record.evaluations.by_delegation[ctx.delegation_id]
     before, output = len(own), _Output()
-    with ctx.confine(session.folder) as confined:
+    with ctx.confine(session.folder, [script]) as confined:
         env = confined.env | {"ADDA_RUN_DIR": str(ctx.run_dir), "MPLBACKEND": "Agg"}
         # The folder joins the import path only inside the confinement: the keeper, outside it, is Python too.
         inner = ["env", f"PYTHONPATH={env['PYTHONPATH']}{os.pathsep}{session.folder}", *interpreter, str(script)]
@@ -58,7 +58,10 @@ async def _run(ctx: Context, source: str, suffix: str, *interpreter: str) -> str
     elif code:
         lines.append(f"The code {describe_exit(code)}.")
     if made := own[before:]:
-        lines += [f"It made {plural(len(made))}, {made[0].id} to {made[-1].id}.", describe_record(ctx.record)]
+        lines += [
+            f"It made {plural(len(made))}, {made[0].id} to {made[-1].id}.",
+            *([] if session.isolated else [describe_record(ctx.record)]),
+        ]
     return "\n".join([*lines, str(output) or "(It printed nothing.)"])
 
 

@@ -101,7 +101,7 @@ def _cites_only_what_was_read(ctx: Context) -> str | None:
 
 def _briefing(ctx: Context) -> str | None:
     names = [str(path.relative_to(ctx.study.dir)) for path in shelf.files_on(ctx.study)]
-    if ctx.seat.agent != REVIEWER and ctx.seat.position == "worker":
+    if ctx.seat.position == "worker" and not ctx.seat.holds("SearchLiterature"):
         return None
     listed = ", ".join(names[:30]) + f" and {len(names) - 30} more" * (len(names) > 30)
     lines = [f"The study's documents: {listed}."] if names else []

@@ -1,0 +1,1 @@
+"""What the workers of a swarm share: attempts, notes and skills."""

@@ -1,0 +1,65 @@
+"""The viewer's tabs."""
+
+from adda import Card, Grid, Panel, Record
+from adda_swarm.commons.ledger import Entry, Ledger, ranked
+from adda_swarm.tools.sharing import Shelf
+from adda_swarm.work import Work
+
+_SHOWN = 100
+
+
+def _leaderboard(record: Record) -> list[Card | Grid]:
+    ledger, items = record.fold(Ledger), record.fold(Work).items.values()
+    best = [(e.id, e.attempt.score, e.attempt.agent_id, e.lab, e.attempt.title) for e in ranked(ledger.real)[:_SHOWN]]
+    agents = [
+        (agent, entries[-1].lab, len(entries), next((each.attempt.score for each in ranked(entries)), None))
+        for agent, entries in ledger.by_agent.items()
+        if entries
+    ]
+    work = [(item.id, item.worker, item.state, ", ".join(item.after), item.goal) for item in items]
+    return [
+        Grid("Best attempts", ("Attempt", "Score", "Agent", "Lab", "Title"), best),
+        Grid("Agents", ("Agent", "Lab", "Attempts", "Best"), agents),
+        *([Grid("Work items", ("Item", "Worker", "State", "After", "Goal"), work)] if work else []),
+    ]
+
+
+def _lineage(record: Record) -> list[Card | Grid]:
+    """The best attempt's line of descent, and then the latest of the others."""
+    entries = record.fold(Ledger).real
+    first = {entry.attempt.commit_hash: entry for entry in reversed(entries)}
+    line = [first[entry.attempt.commit_hash] for entry in ranked(entries)[:1]]
+    while (
+        line and len(line) < _SHOWN and (parent := first.get(line[-1].attempt.parent_hash or "")) and parent not in line
+    ):
+        line.append(parent)
+
+    def card(entry: Entry, label: str) -> Card:
+        attempt, parent = entry.attempt, first.get(entry.attempt.parent_hash or "")
+        origin = f"{parent.id} by {parent.attempt.agent_id}" if parent else attempt.parent_hash and "the seed"
+        facts = {"Score": attempt.score, "By": f"{attempt.agent_id}, lab {entry.lab}", "Built on": origin}
+        tone = "good" if attempt.status == "improved" else "bad" if attempt.score is None else None
+        return Card(f"{entry.id}: {attempt.title}", attempt.feedback, facts, entry.diff, label=label, tone=tone)  # type: ignore[arg-type]
+
+    others = [entry for entry in reversed(entries[-_SHOWN:]) if entry not in line]
+    return [
+        *(card(e, f"{e.attempt.status}, in the best line") for e in line),
+        *(card(e, e.attempt.status) for e in others),
+    ]
+
+
+def _notes(record: Record) -> list[Card | Grid]:
+    shelf = record.fold(Shelf)
+    skills = [(each["id"], each["name"], each["creator"], each["gist"]) for each in shelf.skills.values()]
+    notes = (
+        Card(note["title"], note["text"], {"By": f"{note['creator']}, lab {note['lab']}"}, id=note["id"])
+        for note in reversed(shelf.notes.values())
+    )
+    return [*([Grid("Skills", ("Skill", "Name", "By", "About"), skills)] if skills else []), *notes]
+
+
+PANELS = [
+    Panel("Leaderboard", _leaderboard, ["swarm.submitted"]),
+    Panel("Lineage", _lineage, ["swarm.submitted"]),
+    Panel("Notes", _notes, ["swarm.note", "swarm.skill"]),
+]
