@@ -75,9 +75,7 @@ def main(folder, attempts):
     assert [cycle["at"] for cycle in cycles] == list(range(50, attempts + 1, 50))
     assert len(read_attempts(study)) == run.record.evaluations.charged == attempts
     assert (run.status, verify(study).findings) == ("GATED", [])
-    print(
-        f"Exactly {attempts} attempts, killed after {before}; {sum(len(c['moves']) for c in cycles)} moves between labs."
-    )
+    print(f"Exactly {attempts} attempts, killed after {before}; {sum(len(c['moves']) for c in cycles)} moves.")
     after = (attempts - before) / 1000
     print(f"An attempt took {(stopped - resumed) / after:.1f} ms in all, and {cpu / after:.1f} ms of the host's CPU.")
 

@@ -135,7 +135,8 @@ def test_neither_worker_nor_candidate_reads_a_secret_or_another_agents_work(tmp_
     opened = f"adda.sandbox={{mechanism: {mechanism}, read: ['{tmp_path}']}}"
     played = swarm(task, calls, "agents.count=2", opened, "task.seed=[seed, '.']")
 
-    assert set(played.results("RunPython")) == {"1"}
+    # agent-2 finds its own solution.py twice.
+    assert sorted(played.results("RunPython")) == ["1", "2"]
     assert all(text.startswith("ERROR") for text in played.results("Read") + played.results("Query"))
     assert set(outcomes(played)) == {(1, "improved"), (None, "crashed")}
     assert sorted(path.name for path in (played.run.run_dir / "best").iterdir()) == ["seed", "solution.py"]

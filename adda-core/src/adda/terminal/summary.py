@@ -53,7 +53,8 @@ def print_summary(terminal: Terminal, record: Record, run_dir: Path) -> None:
         if (best := record.evaluations.leader()) and best.value != headline.value:
             rows.append(("Best", describe_result(best)))
     else:
-        rows.append(("Headline", "none: no feasible design" if objective else "none: no objective is declared"))
+        why = "no feasible design" if objective else "no objective is declared"
+        rows.append(("Headline", f"none: {why if record.evaluations.states['ok'] else 'no evaluation has a result'}"))
         spans = {} if objective else ranges(record)
         rows += [("Range", f"{n} from {number(s['min'])} to {number(s['max'])}") for n, s in spans.items()]
     stores = record.evaluations.stores.values()
