@@ -5,7 +5,7 @@ PROJECTS := pyproject.toml $(wildcard adda-core/pyproject.toml adda-*/*/pyprojec
 # The tests build environments of their own, with the same pins.
 export PIP_CONSTRAINT := $(CURDIR)/pins.txt
 
-.PHONY: demo test test-coding-agents test-llama bench lint dist docs pins
+.PHONY: demo test test-coding-agents test-llama test-slurm bench lint dist docs pins
 
 demo: .venv/ready
 	$(BIN)/adda run studies/welded_beam
@@ -28,6 +28,11 @@ test-llama: .venv/llama/model.gguf
 	micromamba create -q -y -p $(CURDIR)/.venv/llama -c conda-forge 'llama.cpp=*=cpu*'
 	$(BIN)/uv pip install -q --python $(BIN)/python gguf huggingface-hub safetensors
 	$(BIN)/python tests/llama/convert.py $@
+
+# This needs root, on Debian or Ubuntu. Its Slurm has a network and a config of its own.
+test-slurm: .venv/ready
+	which slurmctld munged ngspice bwrap || (apt-get update && apt-get install -y slurm-wlm munge ngspice bubblewrap)
+	bwrap --unshare-net --dev-bind / / --cap-add ALL $(BIN)/pytest tests/slurm/real_slurm.py $(ARGS)
 
 lint: .venv/ready
 	$(BIN)/ruff check .

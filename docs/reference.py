@@ -53,18 +53,20 @@ def table(lines):
 
 
 def config():
-    parts = [CONFIG, table(rows(Config)), "\n## Kinds of evaluator\n\nOne of these keys goes under `evaluator:`.\n"]
-    kinds = []
-    for kind in installed("evaluator"):
-        kinds.append(f"| `{kind.name}` |  | {' '.join(kind.__doc__.split())} |")
-        kinds += [row for model in models_in(kind.config) for row in rows(model, f"{kind.name}.")]
-    parts += [table(kinds), f"\n{FEATURES}"]
+    parts = [CONFIG, table(rows(Config))]
+    for block in ("evaluator", "executor"):
+        kinds = []
+        for kind in installed(block):
+            kinds.append(f"| `{kind.name}` |  | {' '.join(kind.__doc__.split())} |")
+            kinds += [row for model in models_in(kind.config) for row in rows(model, f"{kind.name}.")]
+        parts += [f"\n## Kinds of {block}\n\nOne of these keys goes under `{block}:`.\n", table(kinds)]
+    parts.append(f"\n{FEATURES}")
     for feature in installed("feature"):
         needs = ", ".join(f"`{key}`" for key in feature.requires)
         purpose = feature.purpose + " Pervasive." * feature.pervasive
         parts.append(f"| `{feature.key}` | `{str(feature.default).lower()}` | {purpose} | {needs} |")
     if settings := [row for feature in installed("feature") if feature.config for row in rows(feature.config)]:
-        parts += ["\n## Keys that features add\n", table(settings)]
+        parts += ["\n## Keys that features add\n", table(dict.fromkeys(settings))]
     return "\n".join(parts) + "\n"
 
 
@@ -73,7 +75,7 @@ def pages_of(command, name, parent=None):
     if parent:
         yield f"## {context.command_path}\n\n```text\n{command.get_help(context)}\n```\n"
     for word, inner in getattr(command, "commands", {}).items():
-        yield from pages_of(inner, word, context)
+        yield from () if inner.hidden else pages_of(inner, word, context)
 
 
 def cli():

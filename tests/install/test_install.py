@@ -11,6 +11,7 @@ from wire.example_player import play_the_example
 
 CHECKOUT = Path(__file__).parents[2]
 NO_RUNS = shutil.ignore_patterns("runs", "*.ipynb")
+QUICK = ("--set", "runtime.pipeline_deliverable=false")
 
 
 def call(*words, cwd):
@@ -19,8 +20,8 @@ def call(*words, cwd):
     return ended.stdout
 
 
-def test_wheels_then_a_strangers_plugin_then_the_git_url(tmp_path, monkeypatch):
-    """One environment serves all three, since its third-party packages take the time."""
+def test_wheels_then_a_strangers_plugin_then_the_git_url_and_an_adapter(tmp_path, monkeypatch):
+    """One environment serves them all, since its third-party packages take the time."""
     python, adda = (tmp_path / "env/bin" / name for name in ("python", "adda"))
     call(sys.executable, "-m", "venv", "env", cwd=tmp_path)
     call("make", "dist", f"DIST={tmp_path / 'dist'}", cwd=CHECKOUT)
@@ -48,4 +49,14 @@ def test_wheels_then_a_strangers_plugin_then_the_git_url(tmp_path, monkeypatch):
     call(python, "-m", "pip", "uninstall", "-y", *(name for name in ours if name.startswith("adda")), cwd=tmp_path)
     call(*pip, f"git+{CHECKOUT.as_uri()}", cwd=tmp_path)
     call(adda, "init", "new", cwd=tmp_path)
-    assert "GATED" in call(adda, "run", "new", "--set", "eval_budget=15", cwd=tmp_path)
+    assert "GATED" in call(adda, "run", "new", "--set", "eval_budget=15", *QUICK, cwd=tmp_path)
+    call(adda, "view", "new", "--html", "new.html", cwd=tmp_path)
+
+    if shutil.which("ngspice"):
+        shutil.copytree(CHECKOUT / "adapter-example", tmp_path / "spice")
+        shutil.copytree(CHECKOUT / "studies/lowpass_filter", tmp_path / "filter", ignore=NO_RUNS)
+        call(*pip, "./spice", cwd=tmp_path)
+        call(adda, "qualify", "spice/environment", cwd=tmp_path)
+        adapted = ["--set", "evaluator.command=null", "--set", "evaluator.adapter=../spice/environment"]
+        assert "GATED" in call(adda, "run", "filter", *adapted, "--set", "eval_budget=20", *QUICK, cwd=tmp_path)
+        assert "13 passed" in call(python, "-m", "pytest", "spice/tests", cwd=tmp_path)

@@ -38,11 +38,16 @@ from .api.evaluator import Description as Description
 from .api.evaluator import Evaluator as Evaluator
 from .api.evaluator import Lookup as Lookup
 from .api.evaluator import Match as Match
+from .api.executor import Channel as Channel
+from .api.executor import Executor as Executor
+from .api.executor import Launch as Launch
+from .api.executor import WorkerLost as WorkerLost
 from .api.panels import Card as Card
 from .api.panels import Grid as Grid
 from .api.panels import Panel as Panel
 from .client import EvaluationFailed as EvaluationFailed
 from .client import get_evaluator as get_evaluator
+from .meter.local import LocalProcess as LocalProcess
 from .meter.meter import Batch as Batch
 from .plan.arguments import Text as Text
 from .plan.hooks import hookimpl as hookimpl
@@ -98,3 +103,4 @@ from .study.table import Table as Table
 from .study.table import read_table as read_table
 from .study.yaml12 import dump_yaml as dump_yaml
 from .terminal.narration import narrate as narrate
+from .terminal.plain import print_findings as print_findings

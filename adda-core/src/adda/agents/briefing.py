@@ -44,9 +44,9 @@ def _study(ctx: Context) -> str:
         lines.append(f"Objective: {config.objective}.")
     else:
         lines.append("No objective is configured, so adda does not rank designs: the problem statement decides.")
-    if config.eval_budget is not None:
+    if config.eval_budget is not None and not ctx.session.isolated:
         lines.append(f"Budget: {config.eval_budget} evaluations for the whole run.")
-    if config.hard_limit is not None:
+    if config.hard_limit is not None and not ctx.session.isolated:
         lines.append(f"Evaluations past {config.hard_limit} are refused.")
     if config.budget is not None:
         lines.append(f"Time for the whole run: {clock(config.budget)}.")

@@ -122,6 +122,10 @@ class Context:
         """Start a worker in the background. `folder` names its folder under work/, which others may have had before."""
         return await begin(self.session, target, intent, args, folder=folder, max_calls=max_calls)
 
+    async def workers(self) -> int:
+        """How many of this agent's evaluations can run at a time."""
+        return (await self.session.host.meter.stores.pool(self.store)).size
+
     async def candidates(self) -> Sequence[Design] | None:
         """Where this agent's evaluator is a table: its designs, without their outputs."""
         table = (await self.session.host.meter.stores.pool(self.store)).description.table

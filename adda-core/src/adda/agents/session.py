@@ -72,7 +72,7 @@ class Session:
             self.log("call", tool=tool, arguments=arguments)
             try:
                 text = inert(clip(await self._dispatch(tool, arguments)))
-                result = ToolResult("\n".join([*self._take_notes(), text]).strip() or "OK.")
+                result = ToolResult("\n".join([*self._take_notes(), text]).rstrip() or "OK.")
             except Hold as hold:
                 result = ToolResult("\n".join([note(str(hold)), *self._take_notes()]))
             except Refusal as refusal:

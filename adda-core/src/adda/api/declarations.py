@@ -145,7 +145,12 @@ class Graph:
 
 @dataclass(frozen=True)
 class Command:
-    """`adda <name>`. Typer makes the options from the function's signature, and the help from its docstring."""
+    """`adda <name>`. Typer makes the options from the function's signature, and the help from its docstring.
+
+    A text in place of the function makes a group, whose commands are named as in "group verb". The name "*" is called
+    with any unknown first word and the rest, and returns if that is not its own.
+    """
 
     name: str
-    function: Callable[..., None]
+    function: Callable[..., None] | str
+    hidden: bool = False

@@ -63,6 +63,10 @@ class Evaluator(ABC):
     def describe(self, study: Study, value: Any) -> Description:
         """Runs in the host. Raises `StudyError` if the study's settings are wrong."""
 
+    def collect(self, settings: dict[str, Any], folder: Path) -> object:
+        """For a resumed run: what an evaluation that was cut off would have returned, if its folder holds that."""
+        return None
+
     @staticmethod
     def load(settings: dict[str, Any]) -> Callable[..., object]:
         """Runs once in each worker, and returns a function with one keyword argument for each input.

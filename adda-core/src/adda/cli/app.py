@@ -1,7 +1,9 @@
 """`adda`: core's commands, and those of plugins."""
 
+import os
 import sys
 from collections.abc import Sequence
+from typing import NoReturn
 
 import typer
 
@@ -26,8 +28,14 @@ def call(app: typer.Typer, words: Sequence[str], name: str) -> None:
     try:
         app(words, prog_name=name)
     except StudyError as error:
-        commands.print_findings(error.findings)
-        sys.exit(REFUSED)
+        _refuse(error)
+
+
+def _refuse(error: StudyError) -> NoReturn:
+    from adda.terminal.plain import print_findings
+
+    print_findings(error.findings)
+    sys.exit(REFUSED)
 
 
 def main(arguments: Sequence[str] | None = None, default: str | None = None) -> None:
@@ -35,9 +43,20 @@ def main(arguments: Sequence[str] | None = None, default: str | None = None) -> 
     words = list(sys.argv[1:] if arguments is None else arguments)
     first = words[0] if words else ""
     app = _own_commands() if first in _NAMES else every_command(first)
-    if default and first not in ("", "--help", *(command.name for command in app.registered_commands)):
-        words.insert(0, default)
+    known = [each.name for each in app.registered_commands] + [each.name for each in app.registered_groups]
+    if first not in ("", "--help", *known):
+        if not (default and os.path.exists(first)):
+            _offer(words)
+        words[:0] = [default] if default else []
     call(app, words, "adda")
+
+
+def _offer(words: list[str]) -> None:
+    from adda.plan.plugins import installed
+
+    for command in installed("command"):
+        if command.name == "*":
+            command.function(words[0], words[1:])
 
 
 def _own_commands() -> typer.Typer:
@@ -52,11 +71,15 @@ def every_command(wanted: str = "") -> typer.Typer:
     from adda.plan.plugins import load_plugins
 
     app, plugins = _own_commands(), load_plugins()
-    for name in (name for name in plugins.names("command") if name not in _NAMES):
+    groups = {"": app}
+    for name in (name for name in plugins.names("command") if name not in (*_NAMES, "*")):
         try:
-            app.command(name)(plugins.get("command", name, "The command is").function)
+            command, (group, _, verb) = plugins.get("command", name, "The command is"), name.rpartition(" ")
+            if isinstance(command.function, str):
+                app.add_typer(groups.setdefault(name, new_app(command.function)), name=name)
+            elif group in groups:
+                groups[group].command(verb, hidden=command.hidden)(command.function)
         except StudyError as error:
             if name == wanted:
-                commands.print_findings(error.findings)
-                sys.exit(REFUSED)
+                _refuse(error)
     return app

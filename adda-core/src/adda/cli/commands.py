@@ -2,7 +2,6 @@
 
 import shlex
 import sys
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -108,7 +107,7 @@ def _report(found: "Examination", as_json: bool) -> None:
     from dataclasses import asdict
 
     from adda.record.views import strict_json
-    from adda.terminal.plain import Terminal
+    from adda.terminal.plain import Terminal, print_findings
     from adda.terminal.summary import print_rows
 
     if as_json:
@@ -147,24 +146,17 @@ def plugins() -> None:
     """List what is installed, by kind."""
     from adda.plan.hooks import KINDS
     from adda.plan.plugins import load_plugins, name_of
+    from adda.terminal.plain import print_findings
 
     installed = load_plugins()
     for kind in KINDS:
         rows = sorted(
             f"  {name_of(declared):24} {plugin.package:28} {getattr(declared, 'purpose', '')}".rstrip()
             for declared, plugin in installed.every(kind)
+            if " " not in name_of(declared) or kind != "command"
         )
         print(f"{kind}s", *(rows or ["  none"]), sep="\n")
     print_findings(installed.broken)
-
-
-def print_findings(findings: Iterable[Finding], stderr: bool = True) -> None:
-    from adda.terminal.plain import Terminal, printable
-
-    terminal = Terminal(stderr=stderr)
-    for finding in findings:
-        terminal.print(printable(finding.problem), style="red", soft_wrap=True)
-        terminal.print(f"  {printable(finding.fix)}", soft_wrap=True)
 
 
 def study_holding(path: Path) -> Path:

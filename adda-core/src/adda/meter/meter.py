@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -41,7 +41,7 @@ class Meter:
     def __init__(self, study: Study, stores: Stores, writer: Writer, evals: Path) -> None:
         self._config, self.stores, self._writer, self._evals = study.config, stores, writer, evals
         self._record = writer.record
-        self._infrastructure_failures = 0
+        self._infrastructure_failures = self._last_failure = 0
         self._draining = False
 
     async def evaluate(
@@ -153,7 +153,8 @@ class Meter:
                         return
                     place, inputs = waiting.popleft()
                     row = batch.rows[place] = await self._run(worker, inputs, stamp, attach)
-                if await self._should_retry(row):
+                tries[place] += 1
+                if await self._should_retry(row, worker.lost) and tries[place] < _IN_A_ROW:
                     waiting.appendleft((place, inputs))
                 elif waiting:
                     self._stop_if_broken(batch, row)
@@ -167,6 +168,7 @@ class Meter:
                     fatal.append(error)
 
         fatal: list[RunError] = []
+        tries = Counter[int]()
         async with asyncio.TaskGroup() as lanes:
             for _ in range(min(pool.size, len(waiting))):
                 lanes.create_task(lane_that_spares_the_others())
@@ -184,13 +186,16 @@ class Meter:
             saved = saved_results(self._evals, [row])
             self._end(row, saved.get(row.id, {"state": "interrupted", "reason": "it was stopped"}))
             raise
-        return self._end(row, result)
+        return self._end(row, saved_results(self._evals, [row]).get(row.id, result) if worker.lost else result)
 
-    async def _should_retry(self, row: Evaluation) -> bool:
+    async def _should_retry(self, row: Evaluation, lost: bool) -> bool:
         if row.state != "infrastructure":
             self._infrastructure_failures = 0
             return False
-        self._infrastructure_failures += 1
+        # A lost machine takes all its evaluations with it, and that is one failure.
+        if lost and row.seq < self._last_failure:
+            return True
+        self._infrastructure_failures, self._last_failure = self._infrastructure_failures + 1, len(self._record.events)
         if self._infrastructure_failures >= _IN_A_ROW:
             raise RunError(f"{_IN_A_ROW} infrastructure failures in a row, none charged. The last was: {row.reason}")
         await asyncio.sleep(0.25 * 2 ** (self._infrastructure_failures - 1))

@@ -7,24 +7,27 @@ import json
 import secrets
 import signal
 import sys
-import tempfile
+import time
 from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from subprocess import PIPE
 from typing import Any
 
 from adda.api.errors import RunError, suggest
 from adda.api.evaluator import Description
-from adda.meter.results import checked, last_words, last_words_in, tidy
-from adda.sandbox.processes import describe_exit, end, kept, start
+from adda.api.executor import Channel, Launch, WorkerLost
+from adda.meter.local import LocalProcess
+from adda.meter.results import checked, last_words_in, tidy
+from adda.meter.worker import WrongShape, result_of
+from adda.sandbox.processes import describe_exit
 from adda.sandbox.sandbox import Confined
 from adda.study.schema import Model
 from adda.study.space import Design
 from adda.study.study import Study
 
 _WORKER = Path(__file__).with_name("worker.py")
-_LOAD_SECONDS = 900
+_LOAD_SECONDS, _FRESH_SECONDS, _LOST_STARTS = 900, 0.5, 5
 Attached = Mapping[str, Any] | None
 
 
@@ -61,21 +64,20 @@ class Job:
 
 
 class Worker:
-    def __init__(self, process: asyncio.subprocess.Process, revision: str, timeout: float | None, confined: bool):
-        self._process, self.revision, self._timeout, self._confined = process, revision, timeout, confined
-        self._journal, self._stopped = f"{secrets.token_hex(8)}.jsonl", False
+    """`lost` is whether its machine or its job went away."""
+
+    def __init__(self, channel: Channel, revision: str, timeout: float | None, confined: bool):
+        self._channel, self.revision, self._timeout, self._confined = channel, revision, timeout, confined
+        self._journal, self._stopped, self.lost = f"{secrets.token_hex(8)}.jsonl", False, False
 
     @property
     def alive(self) -> bool:
-        return not self._stopped and self._process.returncode is None
+        return not self._stopped and self._channel.alive
 
     async def ask(self, message: Mapping[str, Any]) -> Any:
         """The reply, or None if the worker died. Raises ValueError if it is not JSON."""
-        assert self._process.stdin
-        assert self._process.stdout
-        self._process.stdin.write(json.dumps(message).encode() + b"\n")
-        line = await self._process.stdout.readline()
-        return json.loads(line) if line.endswith(b"\n") else None
+        line = await self._channel.ask(json.dumps(message).encode() + b"\n")
+        return json.loads(line) if line else None
 
     async def evaluate(self, job: Job) -> dict[str, Any]:
         made = (job.home if self._confined else job.evals) / job.id
@@ -95,6 +97,10 @@ class Worker:
         except ValueError:
             await self.stop()
             return {"state": "failed", "reason": "the evaluator wrote to the channel between adda and its worker"}
+        except WorkerLost as error:
+            self.lost = True
+            await self.stop()
+            return {"state": "infrastructure", "reason": f"its worker was lost: {error}"}
         except asyncio.CancelledError:
             await self.stop()
             raise
@@ -110,7 +116,7 @@ class Worker:
 
     async def stop(self) -> int:
         self._stopped = True
-        return await end(self._process)
+        return (await self._channel.stop())[0]
 
 
 def name_of_loader(load: Callable[..., object]) -> str:
@@ -118,17 +124,22 @@ def name_of_loader(load: Callable[..., object]) -> str:
 
 
 class Pool:
-    """Up to `evaluator.workers` workers, started when needed and replaced when they die.
+    """Up to `size` workers, started when needed and replaced when they die.
 
     `loader` is "module:function". An agent's evaluator runs as `confined` says, in adda's own interpreter.
     """
 
     def __init__(
-        self, study: Study, loader: str, describe: Callable[[], Description], confined: Confined | None = None
+        self,
+        study: Study,
+        loader: str,
+        describe: Callable[[], Description],
+        size: int,
+        confined: Confined | None = None,
     ) -> None:
         self._study, self._loader, self._describe, self._confined = study, loader, describe, confined
-        self.size = study.config.evaluator.workers
-        self.description = describe()
+        self.size, self.description, self._described = size, describe(), time.monotonic()
+        self._launch: Launch = LocalProcess.start
         table = self.description.table
         self.parameters = Parameters(required=list(table.space), open=False) if table else Parameters()
         self._slots = asyncio.Semaphore(self.size)
@@ -152,43 +163,68 @@ class Pool:
                 pass
 
     async def close(self) -> None:
-        await asyncio.gather(*(worker.stop() for worker in self._idle))
+        idle, self._idle = self._idle, []
+        await asyncio.gather(*(worker.stop() for worker in idle))
+
+    @contextlib.asynccontextmanager
+    async def running_on(self, opened: AbstractAsyncContextManager[Launch]) -> AsyncIterator[None]:
+        """Within this, an executor starts the workers. One that was started here is kept only if it is local."""
+        async with opened as launch:
+            if launch != self._launch:
+                await self.close()
+            self._launch = launch
+            try:
+                yield
+            finally:
+                await self.close()
 
     async def _start(self) -> Worker:
-        config, confined = self._study.config, self._confined
-        # The files may have been edited since the last worker loaded them.
-        self.description = description = self._describe()
-        timeout, python = config.evaluator.timeout, description.python or config.evaluator.python or sys.executable
-        place: dict[str, Any]
-        if confined:
-            timeout = timeout or config.runtime.cell_timeout
-            command, place = (
-                confined.command(sys.executable, str(_WORKER)),
-                {"cwd": confined.folder, "env": confined.env},
-            )
-        else:
-            command = kept([str(self._study.path(python)) if "/" in python else python, str(_WORKER)])
-            place = {"cwd": self._study.dir}
-        patience = config.runtime.cell_timeout if confined else _LOAD_SECONDS
-        with tempfile.TemporaryFile() as log:
-            process = await start(command, **place, stdin=PIPE, stdout=PIPE, stderr=log, limit=1 << 26)
-            worker = Worker(process, description.revision, timeout, bool(confined))
+        for _ in range(_LOST_STARTS):
             try:
-                async with asyncio.timeout(patience):
-                    reply = await worker.ask(self._setup(description))
-                if reply is None:
-                    raise LoadError(f"The evaluator {describe_exit(await worker.stop())} on loading{last_words(log)}.")
-                if isinstance(reply, dict) and "error" in reply:
-                    raise LoadError(f"The evaluator does not load: {str(reply['error']).rstrip('.')}.")
-                self.parameters = Parameters.model_validate(reply)
-            except BaseException as error:
-                await worker.stop()
-                if isinstance(error, TimeoutError):
-                    raise LoadError(f"The evaluator was still loading after {patience:g} s.") from None
-                if isinstance(error, ValueError):
-                    raise LoadError("The evaluator wrote to the channel between adda and its worker.") from None
-                raise
+                return await self._start_once()
+            except WorkerLost as error:
+                cause = error
+        raise LoadError(f"{_LOST_STARTS} workers in a row were lost before they had loaded the evaluator: {cause}.")
+
+    async def _start_once(self) -> Worker:
+        config, confined = self._study.config, self._confined
+        # The files may have been edited since a worker last loaded them. Workers that start together look once.
+        if time.monotonic() > self._described + _FRESH_SECONDS:
+            self.description, self._described = self._describe(), time.monotonic()
+        description, timeout, patience = self.description, config.evaluator.timeout, float(_LOAD_SECONDS)
+        channel: Channel
+        if confined:
+            timeout, patience = timeout or config.runtime.cell_timeout, config.runtime.cell_timeout
+            command = [*confined.prefix, sys.executable, str(_WORKER)]
+            channel = await LocalProcess.start(command, confined.folder, confined.env)
+        else:
+            python = description.python or config.evaluator.python or sys.executable
+            command = [str(self._study.path(python)) if "/" in python else python, str(_WORKER)]
+            channel = await self._launch(command, self._study.dir)
+        worker = Worker(channel, description.revision, timeout, bool(confined))
+        try:
+            async with asyncio.timeout(patience):
+                reply = await worker.ask(self._setup(description))
+            if reply is None:
+                code, said = await channel.stop()
+                raise LoadError(f"The evaluator {describe_exit(code)} on loading{said}.")
+            if isinstance(reply, dict) and "error" in reply:
+                raise LoadError(f"The evaluator does not load: {str(reply['error']).rstrip('.')}.")
+            self.parameters = Parameters.model_validate(reply)
+        except BaseException as error:
+            await worker.stop()
+            if isinstance(error, TimeoutError):
+                raise LoadError(f"The evaluator was still loading after {patience:g} s.") from None
+            if isinstance(error, ValueError):
+                raise LoadError("The evaluator wrote to the channel between adda and its worker.") from None
+            raise
         return worker
+
+    def accept(self, returned: object, inputs: Design) -> dict[str, Any] | None:
+        """What an evaluator would have returned, as a result; None if it is none."""
+        with contextlib.suppress(WrongShape):
+            return result_of(returned, self._setup(self.description), inputs)
+        return None
 
     def _setup(self, description: Description) -> dict[str, Any]:
         config, (module, _, function) = self._study.config, self._loader.partition(":")

@@ -25,6 +25,8 @@ class _Succeeded(TypedDict):
     state: Literal["ok"]
     outputs: dict[_Name, int | float | str | None]
     nonfinite: NotRequired[dict[_Name, Literal["nan", "inf", "-inf"]]]
+    units: NotRequired[dict[str, str]]
+    artifacts: NotRequired[dict[str, str]]
     seconds: float
 
 

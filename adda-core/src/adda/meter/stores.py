@@ -113,7 +113,9 @@ class Stores:
         description = Description(outputs, revision, {**loader["settings"], "folder": str(snapshot)})
         home = home_of(self._run_dir / EVALS, name)
         confined = self._stack.enter_context(self._sandbox.reading(snapshot).confine(home))
-        pool = Pool(self._study, loader["function"], lambda: description, confined)
+        pool = Pool(
+            self._study, loader["function"], lambda: description, self._study.config.evaluator.workers, confined
+        )
         self._stack.push_async_callback(pool.close)
         try:
             await pool.warm_up()

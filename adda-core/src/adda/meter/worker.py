@@ -100,11 +100,20 @@ def succeeded(outputs: Mapping[str, Any]) -> dict[str, Any]:
     return {"state": "ok", "outputs": {**outputs, **dict.fromkeys(odd)}, **({"nonfinite": odd} if odd else {})}
 
 
+def result_of(returned: Any, setup: dict[str, Any], inputs: Mapping[str, Any]) -> dict[str, Any]:
+    """A dict may also give `_units` by output, and `_artifacts`: the SHA-256 of files in its folder, by name."""
+    result = succeeded(normalise(returned, setup["outputs"], setup["numeric"], inputs))
+    for key in ("units", "artifacts") if isinstance(returned, dict) else ():
+        if isinstance(given := returned.get(f"_{key}"), dict) and given:
+            result[key] = {str(name): str(text) for name, text in given.items()}
+    return result
+
+
 def evaluate(function: Callable[..., Any], inputs: dict[str, Any], setup: dict[str, Any]) -> dict[str, Any]:
     began = time.monotonic()
     result: dict[str, Any]
     try:
-        outputs = normalise(function(**inputs), setup["outputs"], setup["numeric"], inputs)
+        result = result_of(function(**inputs), setup, inputs)
     except WrongShape as error:
         result = {"state": "failed", "reason": str(error)}
     except (Exception, SystemExit) as error:  # noqa: BLE001
@@ -113,8 +122,6 @@ def evaluate(function: Callable[..., Any], inputs: dict[str, Any], setup: dict[s
         result = {"state": "infrastructure" if blameless else "failed", "reason": say(error)}
         if isinstance(error, FileNotFoundError) and not os.path.isabs(str(error.filename or "/")):
             result["reason"] += ". Each evaluation starts in an empty folder: find data from Path(__file__).parent"
-    else:
-        result = succeeded(outputs)
     return {**result, "seconds": round(time.monotonic() - began, 6)}
 
 

@@ -7,6 +7,7 @@ import pluggy
 from adda.api.backend import Backend
 from adda.api.declarations import Command, Feature, Gate, Graph
 from adda.api.evaluator import Evaluator
+from adda.api.executor import Executor
 from adda.api.panels import Panel
 
 hookspec = pluggy.HookspecMarker("adda")
@@ -22,6 +23,12 @@ def adda_backends() -> Sequence[Backend]:
 @hookspec
 def adda_evaluators() -> Sequence[Evaluator]:
     """Kinds of evaluator. A study picks one with a key under `evaluator:`."""
+    return ()
+
+
+@hookspec
+def adda_executors() -> Sequence[Executor]:
+    """Where the user's evaluator runs. A study picks one with a key under `executor:`."""
     return ()
 
 
@@ -58,6 +65,7 @@ def adda_panels() -> Sequence[Panel]:
 KINDS: dict[str, type] = {
     "backend": Backend,
     "evaluator": Evaluator,
+    "executor": Executor,
     "graph": Graph,
     "gate": Gate,
     "feature": Feature,

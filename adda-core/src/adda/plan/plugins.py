@@ -62,7 +62,7 @@ class Plugins:
 
     def _clash(self, kind: str, name: str) -> Iterator[Finding]:
         packages = [plugin.package for declaration, plugin in self.every(kind) if name_of(declaration) == name]
-        if len(packages) > 1:
+        if len(packages) > 1 and name != "*":
             problem = f'The {kind} name "{name}" is a duplicate: it is declared by {" and by ".join(packages)}.'
             yield Finding(problem, "Rename one, or uninstall its package.")
 

@@ -8,6 +8,7 @@ from adda.api.backend import Backend, Seat
 from adda.api.declarations import Graph, Tool
 from adda.api.errors import Finding, StudyError, suggest
 from adda.api.evaluator import Evaluator
+from adda.api.executor import Executor
 from adda.plan.plugins import Plugins, name_of
 from adda.plan.team import Member, Team, assemble
 from adda.study.config import Extensible, Node
@@ -25,6 +26,8 @@ class Plan:
     backends: Mapping[str, Backend]
     evaluator: Evaluator | None
     evaluator_config: Any
+    executor: Executor | None = None
+    executor_config: Any = None
 
     def seats_of(self, backend: Backend) -> list[Seat]:
         return [seat for seat in self.seats.values() if seat.backend == backend.name]
@@ -50,6 +53,7 @@ def resolve(
 
     team = attempt(lambda: _team(study, plugins, core, graph))
     evaluator = attempt(lambda: _evaluator(study, plugins))
+    executor = attempt(lambda: _executor(study, plugins))
     seats: dict[str, Seat] = {}
     if team:
         advisors = [g.advisor.name for f, _ in plugins.every("feature") for g in f.gates if g.advisor]
@@ -58,9 +62,11 @@ def resolve(
         for member in team.members.values():
             if seat := attempt(lambda member=member: _seat(member, study, find_backend)):  # type: ignore[misc]
                 seats[member.name] = seat
-    if findings or not team or not evaluator:
+    if findings or not team or not evaluator or not executor:
         raise StudyError(*dict.fromkeys(findings))
-    return Plan(study, team, seats, {seat.backend: find_backend(seat.backend) for seat in seats.values()}, *evaluator)
+    return Plan(
+        study, team, seats, {seat.backend: find_backend(seat.backend) for seat in seats.values()}, *evaluator, *executor
+    )
 
 
 def _unknown_keys(block: Extensible, under: str, known: Sequence[str]) -> Iterator[Finding]:
@@ -110,6 +116,12 @@ def _evaluator(study: Study, plugins: Plugins) -> tuple[Evaluator | None, Any]:
         raise StudyError(Finding(problem, fix))
     evaluator: Evaluator = plugins.get("evaluator", named[0], "config.yaml: evaluator has")
     return evaluator, read_config(evaluator.config, block.extra[named[0]], ["evaluator", named[0]])
+
+
+def _executor(study: Study, plugins: Plugins) -> tuple[Executor, Any]:
+    ((name, value),) = (study.config.executor or {"local": {}}).items()
+    executor: Executor = plugins.get("executor", name, "config.yaml: executor is")
+    return executor, read_config(executor.config, value or {}, ["executor", name])
 
 
 def _seat(member: Member, study: Study, find_backend: Callable[[str], Backend]) -> Seat:

@@ -20,6 +20,7 @@ from adda.meter.results import EVALS, WORKERS
 from adda.meter.stores import Stores
 from adda.plan.resolve import Plan
 from adda.record.chain import RECORD
+from adda.record.evaluations import DEFAULT_STORE, Evaluation
 from adda.record.views import views_of, write_views
 from adda.record.writer import Writer
 from adda.run.folder import STOP, furnish, holding_lock, leave_last_words, new_run_dir
@@ -69,7 +70,7 @@ class Conductor:
         with contextlib.ExitStack() as held:
             try:
                 if resumed:
-                    self._writer = held.enter_context(taking_over(run_dir))
+                    self._writer = held.enter_context(taking_over(run_dir, collect=self._collect))
                 else:
                     held.enter_context(holding_lock(run_dir))
                     furnish(run_dir)
@@ -84,6 +85,13 @@ class Conductor:
                 raise StudyError(Finding(problem, "Make room on the disk, or move the study, and try again.")) from None
             yield _ENTRY_TASK + again
 
+    def _collect(self, row: Evaluation) -> dict[str, Any] | None:
+        pool, evaluator = self._ready.pool, self._plan.evaluator
+        if not pool or not evaluator or (row.store, row.revision) != (DEFAULT_STORE, pool.description.revision):
+            return None
+        found = evaluator.collect(dict(pool.description.settings), self._run_dir / EVALS / row.id)
+        return None if found is None else pool.accept(found, row.inputs)
+
     async def _work(self, task: str) -> None:
         plan, team, sandbox, run_dir = self._plan, self._plan.team, self._ready.sandbox, self._run_dir
         assert sandbox
@@ -92,6 +100,9 @@ class Conductor:
         self._write_views()
         async with contextlib.AsyncExitStack() as stack:
             stack.push_async_callback(stores.close)
+            if (pool := self._ready.pool) and plan.executor and not pool.description.table:
+                opened = plan.executor.open(plan.study, plan.executor_config, run_dir / "debug")
+                await stack.enter_async_context(pool.running_on(opened))
             timers = await stack.enter_async_context(asyncio.TaskGroup())
             ticking = [timers.create_task(self._keep_views()), timers.create_task(self._progress.follow())]
             try:

@@ -39,7 +39,8 @@ def record_opening(plan: Plan, ready: Preflight, overrides: dict[str, Any], writ
         "sandbox": ready.sandbox.mechanism,
         "caveats": [caveat for caveat in caveats if caveat],
         "evaluator": plan.evaluator and plan.evaluator.name,
-        "workers": config.evaluator.workers,
+        "workers": ready.pool.size if ready.pool else config.evaluator.workers,
+        "executor": plan.executor and plan.executor.name,
         **config.model_dump(mode="json", include=_SETTINGS),
         "eval_limit": config.hard_limit,
     }

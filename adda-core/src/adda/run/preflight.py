@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Collection, Iterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
+from functools import partial
 
 from adda.agents.chat import ChatBackend
 from adda.agents.spending import cost_of
@@ -33,7 +34,9 @@ async def preflight(plan: Plan, known_prior: Collection[str] = ()) -> AsyncItera
     study, evaluator, ready, pool = plan.study, plan.evaluator, Preflight([]), None
     try:
         if evaluator:
-            pool = Pool(study, name_of_loader(evaluator.load), lambda: evaluator.describe(study, plan.evaluator_config))
+            size = await plan.executor.slots(study, plan.executor_config) if plan.executor else 1
+            describe = partial(evaluator.describe, study, plan.evaluator_config)
+            pool = Pool(study, name_of_loader(evaluator.load), describe, size)
         else:
             ready.prior = read_prior(study, (), (), known_prior)
     except StudyError as error:

@@ -1,7 +1,7 @@
 """Taking up a run that has no host: what carries over, what may change, and the ends that it left open."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from adda.api.evaluator import Description
 from adda.meter.results import EVALS, tidy
 from adda.plan.resolve import Plan
 from adda.record.chain import RECORD, set_aside_fragment
-from adda.record.evaluations import DEFAULT_STORE
+from adda.record.evaluations import DEFAULT_STORE, Evaluation
 from adda.record.record import Record
 from adda.record.writer import Writer
 from adda.run.folder import furnish, holding_lock
@@ -72,8 +72,13 @@ def _essence(key: str, value: Any) -> Any:
 
 
 @contextmanager
-def taking_over(run_dir: Path, reason: str | None = None) -> Iterator[Writer]:
-    """The lock and the writer of a stored run. If its host died, the run is first closed as FAILED."""
+def taking_over(
+    run_dir: Path, reason: str | None = None, collect: Callable[[Evaluation], dict[str, Any] | None] = lambda _: None
+) -> Iterator[Writer]:
+    """The lock and the writer of a stored run. If its host died, the run is first closed as FAILED.
+
+    `collect` may find the result of an evaluation that no worker saved.
+    """
     reason = reason or cause_of_death(run_dir)
     with holding_lock(run_dir):
         furnish(run_dir)
@@ -84,6 +89,8 @@ def taking_over(run_dir: Path, reason: str | None = None) -> Iterator[Writer]:
                 # At the time of the last event, so that the run is not charged for the time that it lay dead.
                 moment, ended = record.outcome.latest, ("run.ended", {"status": "FAILED", "reason": reason})
                 for kind, data in (*loose_ends(record, run_dir, _PATIENCE_SECONDS), ended):
+                    if data.get("state") == "interrupted" and (found := collect(record.evaluations.by_id[data["id"]])):
+                        data = {"id": data["id"], **found}
                     writer.append_at(moment, kind, data)
                     if kind == "evaluation.ended":
                         tidy(run_dir / EVALS / data["id"], run_dir / EVALS / data["id"])

@@ -63,6 +63,7 @@ def verify(
         team = stored_team(record, load_plugins(plugins), settings.gates, graph)
         files = list(_expected(team, record))
         found.findings += [*_faults_in_the_files(files, run_dir), *_faults_in_the_snapshots(record, run_dir)]
+        found.findings += _faults_in_the_artifacts(record, run_dir)
         found.checked["files"] = ", ".join(name for name, _ in files)
         home = study_of(run_dir)
         study = Study(home if home and (home / BRIEF).exists() else run_dir, record.outcome.start["brief"], settings)
@@ -109,6 +110,14 @@ def _faults_in_the_snapshots(record: Record, run_dir: Path) -> Iterator[Finding]
         snapshot = run_dir / SNAPSHOTS / store.revision
         if store.loader and digest_of(snapshot, [store.loader, store.outputs]) != store.revision:
             yield Finding(f"{snapshot} is not the evaluator that was registered.", "Restore it from a copy.")
+
+
+def _faults_in_the_artifacts(record: Record, run_dir: Path) -> Iterator[Finding]:
+    """They may be deleted to make room, but not changed."""
+    for data in (event.data for event in record.events if event.kind == "evaluation.ended"):
+        for name, digest in data.get("artifacts", {}).items():
+            if (path := run_dir / EVALS / data["id"] / name).is_file():
+                yield from _faults_in_the_files([(str(path.relative_to(run_dir)), digest)], run_dir)
 
 
 async def _replay(study: Study, team: Team, record: Record, run_dir: Path, found: Examination) -> None:

@@ -104,6 +104,7 @@ class Config(Extensible):
     evaluator: EvaluatorConfig = Field(
         default_factory=EvaluatorConfig, description="How a design is scored. One key names the kind."
     )
+    executor: dict[str, Any] = Field({}, max_length=1, description="Where your evaluator runs. One key names the kind.")
     sandbox: SandboxConfig = Field(default_factory=SandboxConfig, description="What agents' code may touch.")
     runtime: Runtime = Field(default_factory=Runtime, description="Limits, and a switch for each feature.")
     study: Any = Field(None, description="Settings for your own scripts. adda never reads them.")

@@ -2,8 +2,11 @@
 
 import contextlib
 import re
+from collections.abc import Iterable
 
 from rich.console import Console
+
+from adda.api.errors import Finding
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -32,3 +35,10 @@ class Terminal(Console):
         self.quiet = True
         with contextlib.suppress(SystemExit):
             super().on_broken_pipe()
+
+
+def print_findings(findings: Iterable[Finding], stderr: bool = True) -> None:
+    terminal = Terminal(stderr=stderr)
+    for finding in findings:
+        terminal.print(printable(finding.problem), style="red", soft_wrap=True)
+        terminal.print(f"  {printable(finding.fix)}", soft_wrap=True)

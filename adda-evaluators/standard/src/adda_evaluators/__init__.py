@@ -7,9 +7,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from adda_evaluators.sources import declared_files, revision_of, with_local_imports
+    from adda_evaluators.sources import declared_files, output_names, revision_of, with_local_imports
 
-__all__ = ["declared_files", "revision_of", "with_local_imports"]
+__all__ = ["declared_files", "output_names", "revision_of", "with_local_imports"]
 
 
 def __getattr__(name: str) -> Any:

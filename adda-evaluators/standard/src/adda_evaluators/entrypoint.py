@@ -5,7 +5,7 @@ from pathlib import Path
 
 from adda import Description, Evaluator, Finding, Study, StudyError, suggest
 from adda_evaluators.loaders import load_function
-from adda_evaluators.sources import declared_files, revision_of, with_local_imports
+from adda_evaluators.sources import declared_files, output_names, revision_of, with_local_imports
 
 
 class Entrypoint(Evaluator):
@@ -26,10 +26,7 @@ class Entrypoint(Evaluator):
             present = [str(file.relative_to(study.dir)) for file in study.contents() if file.suffix == ".py"]
             fix = suggest(written, present) if present else "Give the path of a Python file, relative to the study."
             raise StudyError(Finding(f"config.yaml: evaluator.entrypoint names {path}, which does not exist.", fix))
-        outputs = study.config.evaluator.output_names
-        if not outputs:
-            fix = f"Name what {function} returns, such as `output_names: [y]`."
-            raise StudyError(Finding("config.yaml: evaluator.output_names is missing.", fix))
+        outputs = output_names(study)
         files = [*with_local_imports(path, study), *declared_files(study)]
         settings = {"path": str(path), "function": function, "study": str(study.dir)}
         # The order of the names decides which returned value is which.

@@ -47,6 +47,13 @@ def _imported_names(path: Path) -> Iterator[str]:
                 yield from dotted.split(".")
 
 
+def output_names(study: Study) -> list[str]:
+    if not study.config.evaluator.output_names:
+        fix = "Name what the evaluator gives, such as `output_names: [y]`."
+        raise StudyError(Finding("config.yaml: evaluator.output_names is missing.", fix))
+    return list(study.config.evaluator.output_names)
+
+
 def declared_files(study: Study) -> list[Path]:
     """`evaluator.files`: files, folders and patterns."""
     found = []

@@ -19,9 +19,11 @@ class Pipeline:
     Half as many designs again as there are workers are asked for ahead, so that a slow one seldom idles the rest.
     """
 
-    def __init__(self, ctx: Context, optimiser: "Optimiser", tell: Callable[[Iterable[Evaluation]], None]) -> None:
+    def __init__(
+        self, ctx: Context, optimiser: "Optimiser", tell: Callable[[Iterable[Evaluation]], None], workers: int
+    ) -> None:
         self._ctx, self._optimiser, self._tell = ctx, optimiser, tell
-        self._workers = ctx.study.config.evaluator.workers
+        self._workers = workers
         self._slots = asyncio.Semaphore(self._workers)
         self.made: list[Evaluation] = []
         self.stopped: str | None = None

@@ -64,7 +64,7 @@ async def Search(
         optimiser.tell(engine.Observation(row.inputs, row.outputs if row.state == "ok" else None) for row in judged)
 
     await asyncio.to_thread(tell, [row for row in recorded.rows if row.store == ctx.store])
-    pipeline = Pipeline(ctx, optimiser, tell)
+    pipeline = Pipeline(ctx, optimiser, tell, await ctx.workers())
     await pipeline.spend(allowed)
     made = sorted(pipeline.made, key=lambda row: row.seq)
     if not made:

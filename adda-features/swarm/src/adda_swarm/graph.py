@@ -18,7 +18,8 @@ _ON_CODE = """\
 Your folder holds your copy of the code. Edit it, and call Submit to have it graded. adda commits for you, so do not
 use git. Checkout goes back to an earlier attempt."""
 _FOR_THE_CRITIC = """\
-Read the code in best/. A score is false if the code games the grader, or does not do what the brief asks."""
+Read the code in best/, and run it if that helps. A score is false if the code games the grader,
+or does not do what the brief asks."""
 
 
 def _grades_code(study: Study) -> bool:
@@ -47,6 +48,10 @@ def _digest(ctx: Context) -> str | None:
     member, most, made = Member.of(ctx), settings.most_attempts(ctx), len(ctx.record.fold(Ledger).real)
     files = sorted(path.name for path in ctx.folder.glob("*"))[:40]
     lines = [f"The swarm has made {made} attempts{f' of {most}' if most else ''}.", attempts.standings(member, 5)]
+    if (threshold := settings.swarm_of(ctx.study).stop.score_threshold) is not None:
+        lines.append(f"The search ends at once if a score reaches {threshold:.12g}.")
+    own = [each for each in ctx.record.delegations.values() if each.args["agent"] == member.name and each.summary]
+    lines += [f"You are starting afresh. Your last session ended with: {each.summary[:1500]}" for each in own[-1:]]
     return "\n".join([*lines, f"Your folder holds: {', '.join(files)}." if files else ""]).strip()
 
 
@@ -54,7 +59,7 @@ def _shared(
     key: str, purpose: str, tools: list[Tool], advice: str, listing: Callable[[Context], str] | None = None
 ) -> Feature:
     def briefing(ctx: Context) -> str | None:
-        return listing(ctx) if listing and _is_a_member(ctx) else None
+        return (listing(ctx) or "None yet.") if listing and _is_a_member(ctx) else None
 
     return Feature(key, purpose=purpose, tools=tools, sections=[Section(key, advice, _WORKER)], briefing=briefing)
 

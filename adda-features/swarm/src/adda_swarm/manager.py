@@ -8,12 +8,12 @@ from dataclasses import asdict, dataclass
 
 from adda import Context, Delegated, Refusal, StudyError, read_config
 from adda_swarm.commons.attempts import inbox_of, read_attempt
-from adda_swarm.commons.ledger import IMPORTED, Ledger
+from adda_swarm.commons.ledger import IMPORTED, Ledger, ranked
 from adda_swarm.evaluator import Grading, seed_files
 from adda_swarm.notices import rotate_if_due
 from adda_swarm.repository import create_repository, repository
 from adda_swarm.settings import most_attempts, seeded_work, swarm_of
-from adda_swarm.tools.attempts import why_over
+from adda_swarm.tools.attempts import describe, why_over
 from adda_swarm.work import Work
 
 _TICK_SECONDS = 0.05
@@ -40,7 +40,8 @@ async def search(ctx: Context) -> str:
     why = await _Manager(ctx).run()
     ctx.append("swarm.stopped", line=f"The search is over: {why}")
     where = f" The best attempt's code is in {best}/." if (best := export_headline(ctx)) else ""
-    return f"The search is over: {why}.{where}"
+    leaders = "".join(f"\n{describe(entry)}" for entry in ranked(ctx.record.fold(Ledger).real)[:5])
+    return f"The search is over: {why}. Agents that were still at work were stopped.{where}{leaders}"
 
 
 def export_headline(ctx: Context) -> str | None:

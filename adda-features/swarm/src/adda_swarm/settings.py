@@ -81,4 +81,6 @@ def check(study: Study) -> None:
         raise StudyError(Finding("The swarm needs an objective and an evaluator.", "Add them to config.yaml."))
     if swarm.labs.count > swarm.agents.count:
         raise StudyError(Finding("labs.count is more than agents.count.", "Give each lab at least one agent."))
+    if "grader" in study.config.evaluator.kinds and study.config.executor.keys() - {"local"}:
+        raise StudyError(Finding("A grader's candidates can be confined only on this machine.", "Remove executor."))
     seeded_work(study)

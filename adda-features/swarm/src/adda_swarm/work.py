@@ -41,6 +41,9 @@ class Work:
             case "swarm.suggested":
                 for agent in data["to"]:
                     self.unread[agent].append(f"{data['by']} suggests: {data['text']}")
+            case "swarm.note":
+                for agent in data["to"]:
+                    self.unread[agent].append(f"{data['creator']} wrote the note {data['id']}: {data['title']}")
             case "swarm.rotated":
                 for agent, lab in data["moves"].items():
                     self.unread[agent].append(

@@ -8,7 +8,8 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from adda import Context, Event, Refusal, Text, replace_file, suggest, tool
-from adda_swarm.commons.members import Member
+from adda_swarm.commons.members import Member, lab_of
+from adda_swarm.settings import swarm_of
 
 Shared = dict[str, dict[str, Any]]
 
@@ -42,7 +43,9 @@ def list_skills(ctx: Context) -> str:
 def WriteNote(ctx: Context, title: Annotated[Text, Field(max_length=200)], text: Text) -> str:
     """Tell your lab what you learnt, citing attempts by id."""
     member, name, title = Member.of(ctx), f"N{len(ctx.record.fold(Shelf).notes) + 1}", " ".join(title.split())
-    event = ctx.append("swarm.note", id=name, creator=member.name, lab=member.labs[0], title=title, text=text)
+    swarm, lab = swarm_of(ctx.study), member.labs[0]
+    peers = [agent for agent in swarm.workers if agent != member.name and lab_of(agent, swarm, member.ledger) == lab]
+    event = ctx.append("swarm.note", id=name, creator=member.name, lab=lab, title=title, text=text, to=peers)
     created = datetime.fromtimestamp(event.time, UTC).isoformat(timespec="seconds")
     page = f"---\ncreator: {member.name}\ncreated: {created}\n---\n\n# {title}\n\n{text}\n"
     replace_file(ctx.run_dir / "swarm/notes" / f"{name}.md", page)

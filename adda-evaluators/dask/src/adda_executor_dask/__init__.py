@@ -1,0 +1,1 @@
+"""adda's evaluations on a Dask cluster, Slurm or PBS."""
