@@ -76,7 +76,9 @@ def test_an_adapter_gets_the_handshake_and_literal_arguments_and_its_exit_code_i
 def test_a_manifest_pins_the_adapters_version_and_qualify_tries_the_known_designs(install, tmp_path):
     install(ANSWER + "json.dump(result, open(sys.argv[-1], 'w'))")
     manifest = """
-    schema_version = "adda.environment.v1"\nenvironment_id = "e"\ndomain = "toys"\nadapter = "toy"\nnative_format = "toy"
+    schema_version = "adda.environment.v1"\nenvironment_id = "e"
+domain = "toys"
+adapter = "toy"\nnative_format = "toy"
     adapter_version = "1"\nsource = {uri = "u", revision = "1", license = "l"}\nknown_good.x1 = 1\nknown_bad.x1 = -1"""
     (tmp_path / "adda.toml").write_text(f"\ufeff{manifest}")
 
@@ -109,7 +111,8 @@ def test_evaluate_records_units_and_digests_and_tells_a_failure_from_broken_infr
 def test_a_resumed_run_collects_a_result_that_the_adapter_had_finished(install, tmp_path):
     install(
         ANSWER
-        + "with open(sys.argv[-1], 'w') as f: json.dump(result, f)\ntime.sleep(99 * request['request_id'].endswith('E1'))"
+        + "with open(sys.argv[-1], 'w') as f: json.dump(result, f)\n"
+        + "time.sleep(99 * request['request_id'].endswith('E1'))"
     )
     study = through_the_adapter(tmp_path / "s", backend="autopilot", eval_budget=8, runtime=LEAN)
     with subprocess.Popen(command("run", study), stdout=subprocess.DEVNULL) as host:
@@ -168,7 +171,10 @@ def test_a_profile_does_not_depend_on_order_and_an_unknown_is_not_ready():
         random.Random(0).shuffle(shuffled[key])
 
     assert measured(shuffled) == measured(profile_input())
-    assert measured(profile_input())["profile_sha256"] == "PINNED"
+    assert (
+        measured(profile_input())["profile_sha256"]
+        == "e0baa7492b7529877269d549fff7f9f988cf88c52239a1377ed415f4ddce909c"
+    )
     assert not measured(profile_input("unknown"))["ready"]
     with pytest.raises(ValueError, match="contains the value"):
         measured(profile_input(interval=(2, 3)))

@@ -48,7 +48,7 @@ def evaluate(request: Path, result: Path) -> object:
 def reward(manifest: Path, design: dict[str, Any] | None, task: str) -> float | None:
     """None where the simulator, or whatever was to propose the design, gave nothing."""
     with tempfile.TemporaryDirectory() as folder:
-        result = simulate(manifest, design, Path(folder)) if design else {"state": "infrastructure"}
+        result: dict[str, Any] = simulate(manifest, design, Path(folder)) if design else {"state": "infrastructure"}
     if result["state"] != "ok":
         return None if result["state"] == "infrastructure" else 0
     found = {name: output["value"] for name, output in result["outputs"].items()}

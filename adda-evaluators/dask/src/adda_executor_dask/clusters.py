@@ -11,22 +11,25 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 from subprocess import DEVNULL, STDOUT
 from typing import Any
+from unittest.mock import patch
 
 import dask
-from dask_jobqueue.pbs import PBSCluster
-from dask_jobqueue.slurm import SLURMCluster
 from distributed import Client, Scheduler, Security
 
 from adda import Finding, Launch, RunError, StudyError, running, scratch_folder
 from adda_executor_dask.plugin import JobsConfig
 from adda_executor_dask.slots import launching
 
+# Importing dask-jobqueue takes over Ctrl-C, and fails for that reason on any thread but the main one.
+with patch("signal.signal"):
+    from dask_jobqueue.pbs import PBSCluster
+    from dask_jobqueue.slurm import SLURMCluster
+
 _CLUSTERS: dict[str, Any] = {"slurm": SLURMCluster, "pbs": PBSCluster}
 # Dask's web pages ask for no key.
 _NO_PAGES = {"distributed.scheduler.http.routes": list[str]()}
 _WORKER_ENV = {"DASK_DISTRIBUTED__WORKER__HTTP__ROUTES": "[]", "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False"}
-# Each running evaluation holds a connection.
-_SCHEDULER = {"dashboard": False, "dashboard_address": "127.0.0.1:0", "connection_limit": 4096}
+_SCHEDULER = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
 _LOCAL_PROCESSES, _RESTARTS = 2, 20
 
 

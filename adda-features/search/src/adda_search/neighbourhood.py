@@ -42,22 +42,22 @@ def nearest(cube: Cube, table: Table, centre: int, metric: Array | None) -> Indi
 def trust_region(cube: Cube, table: Table, near: Indices, reach: float) -> Region:
     """A box around the nearest rows. Steps that fail crowd the centre, so it shrinks; long steps widen it."""
     centre = table.points[near[0]]
-    close = near[: cube.size + 3]
+    close = near[: 2 * cube.size + 3]
     extent = np.abs(table.points[close] - centre).max(axis=0)
-    extent = np.maximum(extent, 0.2 * np.median(extent))
-    radius = np.maximum(np.clip(reach * extent, 1e-9, 0.3), cube.step(centre))
+    extent = np.maximum(extent, 0.25 * np.median(extent))
+    radius = np.maximum(np.maximum(reach * np.minimum(extent, 0.2), 1e-9), cube.step(centre))
     radius[cube.labelled] = 1
     seeds = table.points[close[np.argsort(table.rank[close])]]
     return Region(np.maximum(centre - radius, 0), np.minimum(centre + radius, 1), seeds)
 
 
-def stall(table: Table) -> int:
-    """How many designs have been tried since the last gain that was large enough to matter."""
+def stall(table: Table, share: float = 1e-6) -> int:
+    """How many designs have been tried since the last gain of more than this share of the whole."""
     values = np.where(table.feasible, table.values[:, 0], np.inf)
     if not table.feasible.any():
         return len(table) - 1 - table.best
     early = values[table.feasible][:20]
-    tolerance = 1e-6 * (np.quantile(early, 0.25) - values.min())
+    tolerance = share * (np.quantile(early, 0.25) - values.min())
     return len(table) - 1 - int(np.argmax(values <= values.min() + tolerance))
 
 

@@ -130,7 +130,7 @@ class Optimiser:
         table = history.table
         spent = len(history.sequence) + len(self._pending)
         random = np.random.default_rng([self._seed, spent, self._explore])
-        opening = min(cube.size + 3, max(4, (spent + self._budget - self._asked) // 4))
+        opening = min(int(0.6 * cube.size) + 3, max(4, (spent + self._budget - self._asked) // 4))
         if self._pool and not self._pool.keys:
             return None
         if key := self._to_confirm():
@@ -163,7 +163,7 @@ class Optimiser:
         random = np.random.default_rng(self._seed)
         strata = random.permuted(np.tile(np.arange(size), (self._cube.size, 1)), axis=1).T
         fractions = (strata + random.random(strata.shape)) / size
-        fractions[:, self._cube.ordered] = 0.5 + 0.9 * (fractions[:, self._cube.ordered] - 0.5)
+        fractions[:, self._cube.ordered] = 0.5 + 0.6 * (fractions[:, self._cube.ordered] - 0.5)
         fractions[0, self._cube.ordered] = 0.5
         return self._cube.spread(fractions)
 
@@ -178,10 +178,10 @@ class Optimiser:
     def _pick_move(self, random: np.random.Generator) -> Move:
         """Shares the budget by what has paid lately, and leaves a basin that has stopped paying."""
         size, table = self._cube.size, self.history.table
-        if self._explore:
-            shares = [0.35, 0.25, 0.4]
-        elif self.history.noisy:
-            shares = [0.7, 0.3, 0]
+        if self.history.noisy:
+            shares = [0.4, 0.6, 0]
+        elif self._explore:
+            shares = [0.35, 0.25, 0.4] if neighbourhood.stall(table, 1e-3) > size + 2 else [0.2, 0.7, 0.1]
         elif neighbourhood.stall(table) > 2 * size + 6:
             shares = [0.3, 0.2, 0.5]
         else:
@@ -209,7 +209,8 @@ class Optimiser:
         cube, table, noisy = self._cube, self.history.table, self.history.noisy
         if move is Move.GLOBAL:
             surrogate = self._overview()
-            region = Region(np.zeros(cube.size), np.ones(cube.size), table.points[table.order[: cube.size + 5]])
+            seeds = table.points[table.order[: cube.size + 5]]
+            region = Region(np.zeros(cube.size), np.ones(cube.size), seeds, inward=not self._explore)
             curiosity = 2.0 if self._explore else 1
         else:
             centre = self._overview().incumbent if noisy else table.best
@@ -223,8 +224,10 @@ class Optimiser:
             near = near[np.isin(near, allowed)]
             count = neighbourhood.MOST_ROWS if noisy else min(5 * cube.size + 10, neighbourhood.MOST_ROWS)
             surrogate = self._surrogate(move, near[:count])
-            region = neighbourhood.trust_region(cube, table, near, 2 ** random.uniform(-1, 1))
-            curiosity = 0.5
+            region = neighbourhood.trust_region(cube, table, near, 2 ** random.uniform(-0.5, 0.5))
+            if random.random() < 0.7:
+                region.low[cube.labelled] = region.high[cube.labelled] = table.points[centre, cube.labelled]
+            curiosity = 0.5 if noisy else 0.6
         if not surrogate.objective and (table.feasible.any() or not surrogate.constraints):
             return table.points[:0]
         pending = cube.points(self._pending)

@@ -19,6 +19,7 @@ class Region:
     low: Array
     high: Array
     seeds: Array
+    inward: bool = False
 
 
 def propose(surrogate: Surrogate, region: Region, curiosity: float, random: np.random.Generator) -> Array:
@@ -32,7 +33,7 @@ def propose(surrogate: Surrogate, region: Region, curiosity: float, random: np.r
         if cube.discrete.any():
             new = np.unique(new, axis=0)
         points = np.vstack([points, new])
-        worth = np.concatenate([worth, surrogate.worth(new, curiosity)])
+        worth = np.concatenate([worth, surrogate.worth(new, curiosity, inward=region.inward)])
         order = np.argsort(-worth, kind="stable")
         points, worth = points[order], worth[order]
 
@@ -67,7 +68,7 @@ def _mutate(surrogate: Surrogate, region: Region, parents: Array, count: int, ra
 def _descend(surrogate: Surrogate, region: Region, start: Array, random: np.random.Generator) -> Array:
     """The models' own optimum. Sampling cannot find it where several constraints meet."""
     cube = surrogate.cube
-    caution = random.uniform(0, 1.5)
+    caution = random.uniform(0, 2)
     relaxed = _solve(surrogate, region, start, ~cube.labelled, caution)
     found = [relaxed]
     if (cube.discrete & ~cube.labelled).any() and not cube.discrete.all():

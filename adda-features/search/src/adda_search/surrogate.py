@@ -43,6 +43,7 @@ class Surrogate:
         self.cube, self._warped = cube, warped
         features = cube.features(table.points[rows])
         self._centre, self._bend_centre = features.mean(axis=0), cube.bend(features).mean(axis=0)
+        self.incumbent = int(rows[table.rank[rows].argmin()])
         self._scale = np.full(features.shape[1], 0.3)
         if count := len(cube.ordered):
             self._scale[:count] = max(np.sqrt(features[:, :count].var(axis=0).mean()), 1e-9)
@@ -51,7 +52,6 @@ class Surrogate:
         self.limits = [model for model in limits if model]
         self.hazard = self._fit_hazard(table, rows, memory)
         self.target: float | None = None
-        self.incumbent = int(rows[table.rank[rows].argmin()])
         known = np.isfinite(table.values[rows, 0])
         self.rows = rows[known]
         self._blind = table.points[rows[~known]]
@@ -123,11 +123,16 @@ class Surrogate:
             total += (2 if model is self.hazard else 1) * log_ndtr((model.level - mean) / deviation)
         return total
 
-    def worth(self, points: Array, curiosity: float) -> Array:
-        """The log of the expected feasible improvement; until a design is feasible, the log of the chance of one."""
+    def worth(self, points: Array, curiosity: float, *, inward: bool = False) -> Array:
+        """The log of the expected feasible improvement; until a design is feasible, the log of the chance of one.
+
+        The model knows least at the edges, which is no sign of a good design there: `inward` discounts them.
+        """
         inputs = self.inputs(points)
         worth = self.log_chance(inputs)
         if self.objective and self.target is not None:
             mean, deviation = self.objective.predict(inputs)
             worth += log_improvement(self.target - mean, curiosity * deviation)
+        if inward:
+            worth -= 0.3 * ((2 * points - 1)[:, self.cube.ordered] ** 4).sum(axis=1)
         return worth
