@@ -31,7 +31,7 @@ test-llama: .venv/llama/model.gguf
 
 # This needs root, on Debian or Ubuntu. Its Slurm has a network and a config of its own.
 test-slurm: .venv/ready
-	which slurmctld munged ngspice bwrap || (apt-get update && apt-get install -y slurm-wlm munge ngspice bubblewrap)
+	which slurmctld munged ngspice bwrap ip || (apt-get update && apt-get install -y slurm-wlm munge ngspice bubblewrap iproute2)
 	bwrap --unshare-net --dev-bind / / --cap-add ALL $(BIN)/pytest tests/slurm/real_slurm.py $(ARGS)
 
 lint: .venv/ready

@@ -33,8 +33,8 @@ def dask_worker_of(pid):
     return next(each for each in psutil.Process(int(pid)).parents() if "dask_worker" in " ".join(each.cmdline()))
 
 
-def survives_a_killed_worker(folder, executor, inspect=lambda worker: None, held=2):
-    study = make_study(folder, code=CODE, executor=executor, evaluator={"timeout": 8})
+def survives_a_killed_worker(folder, executor, inspect=lambda worker: None, held=2, timeout=None):
+    study = make_study(folder, code=CODE, executor=executor, evaluator={"timeout": timeout})
     (hold := study / "workspace/hold").touch()
 
     def kill_one():

@@ -15,6 +15,12 @@ from executors.cluster import CODE, calls, survives_a_killed_worker
 from kit import CLOSE, alone, delegate, evaluate, is_gone, play, propose, register
 
 
+def one_slot():
+    return LocalCluster(
+        n_workers=1, threads_per_worker=1, dashboard_address=None, processes=False, protocol="tcp://", host="127.0.0.1"
+    )
+
+
 def is_closed_to_strangers(worker):
     """Its scheduler is in this process. No port of either answers without the run's key."""
     ports = [c.laddr for each in (worker, psutil.Process()) for c in each.net_connections() if c.status == "LISTEN"]
@@ -37,9 +43,7 @@ def test_a_killed_worker_loses_nothing_though_it_held_six_evaluations(tmp_path):
 
 def test_on_a_running_cluster_a_timeout_leaves_out_the_queue_and_agents_stay_confined(tmp_path):
     code = CODE.replace("time.sleep(99 * (x1 == 5))", "time.sleep(99 if x1 == 5 else 0.4)")
-    with LocalCluster(
-        n_workers=1, threads_per_worker=1, dashboard_address=None, processes=False, protocol="tcp://", host="127.0.0.1"
-    ) as cluster:
+    with one_slot() as cluster:
         study = make_study(
             tmp_path, code=code, executor={"dask": {"address": cluster.scheduler_address}}, evaluator={"timeout": 1.5}
         )
@@ -51,6 +55,14 @@ def test_on_a_running_cluster_a_timeout_leaves_out_the_queue_and_agents_stay_con
 
     assert [row.state for row in played.rows] == ["ok"] * 4 + ["timeout", "ok", "failed"]
     assert all(is_gone(pid) for _, pid in calls(study))
+
+
+def test_no_design_waits_for_a_slot_that_never_comes(tmp_path):
+    with one_slot() as cluster:
+        study = make_study(tmp_path, executor={"dask": {"address": cluster.scheduler_address, "workers": 3}})
+        played = alone(study, [evaluate(1, 2, 3, 4), evaluate(-1, -2), *CLOSE])
+
+    assert (played.status, len(played.rows)) == ("GATED", 6)
 
 
 def test_a_pbs_job_is_one_that_dask_jobqueue_can_make(study, tmp_path, monkeypatch):

@@ -39,6 +39,8 @@ def slurm(*words):
 @pytest.fixture(scope="module", autouse=True)
 def cluster():
     assert [name for _, name in socket.if_nameindex()] == ["lo"], "run these only where there is no network"
+    # Slurm's name lookups find nothing while 127.0.0.1 is the machine's only address.
+    subprocess.run(["ip", "address", "add", "127.0.0.2/8", "dev", "lo"], check=True)
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack, pytest.MonkeyPatch.context() as patch:
         (home := Path(folder)).chmod(0o755)
         (home / "slurm.conf").write_text(CONFIG.format(home=home, host=socket.gethostname().partition(".")[0]))
@@ -52,7 +54,7 @@ def cluster():
         for daemon in (["munged", "--foreground", "--force", *files], ["slurmctld", "-D"], ["slurmd", "-D"]):
             stack.callback(stack.enter_context(subprocess.Popen(daemon)).terminate)
             until((home / "munge.socket").exists)
-        until(lambda: slurm("sinfo", "-h", "-o", "%t") == "idle")
+        until(lambda: slurm("sinfo", "-h", "-o", "%t") == "idle", 30)
         yield
 
 
@@ -65,6 +67,6 @@ def test_the_filter_study_ends_gated_and_its_jobs_are_cancelled_even_those_still
 
 
 def test_a_killed_worker_loses_nothing_and_its_job_is_replaced(tmp_path):
-    survives_a_killed_worker(tmp_path, {"slurm": JOBS | {"jobs": 1, "slots": 2}})
+    survives_a_killed_worker(tmp_path, {"slurm": JOBS | {"jobs": 1, "slots": 2}}, timeout=8)
 
     until(lambda: not slurm("squeue", "-h"), 20)

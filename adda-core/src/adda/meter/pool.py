@@ -144,17 +144,43 @@ class Pool:
         self.parameters = Parameters(required=list(table.space), open=False) if table else Parameters()
         self._slots = asyncio.Semaphore(self.size)
         self._idle: list[Worker] = []
+        self._starting: list[asyncio.Task[Worker]] = []
+        self._waiting, self._changed = 0, asyncio.Event()
 
     @contextlib.asynccontextmanager
     async def worker(self) -> AsyncIterator[Worker]:
         async with self._slots:
-            while self._idle and not (self._idle[-1].alive and self._idle[-1].revision == self.description.revision):
-                await self._idle.pop().stop()
-            worker = self._idle.pop() if self._idle else await self._start()
+            worker = await self._take()
             try:
                 yield worker
             finally:
                 self._idle.append(worker)
+                self._wake()
+
+    def _wake(self, _: object = None) -> None:
+        self._changed.set()
+        self._changed.clear()
+
+    async def _take(self) -> Worker:
+        """The first worker that is free, old or new: a new one may stay in a cluster's queue for hours."""
+        while True:
+            for started in [task for task in self._starting if task.done()]:
+                self._starting.remove(started)
+                self._idle.append(started.result())
+            while self._idle:
+                if (worker := self._idle.pop()).alive and worker.revision == self.description.revision:
+                    return worker
+                await worker.stop()
+            if any(task.done() for task in self._starting):
+                continue
+            self._waiting += 1
+            if len(self._starting) < self._waiting:
+                self._starting.append(asyncio.create_task(self._start()))
+                self._starting[-1].add_done_callback(self._wake)
+            try:
+                await self._changed.wait()
+            finally:
+                self._waiting -= 1
 
     async def warm_up(self) -> None:
         """Load the evaluator, which gives its `parameters`. Raises `LoadError`."""
@@ -163,7 +189,10 @@ class Pool:
                 pass
 
     async def close(self) -> None:
-        idle, self._idle = self._idle, []
+        idle, starting, self._idle, self._starting = self._idle, self._starting, [], []
+        for task in starting:
+            task.cancel()
+        idle += [each for each in await asyncio.gather(*starting, return_exceptions=True) if isinstance(each, Worker)]
         await asyncio.gather(*(worker.stop() for worker in idle))
 
     @contextlib.asynccontextmanager

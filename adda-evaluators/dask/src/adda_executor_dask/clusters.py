@@ -41,6 +41,15 @@ def _client(address: str, security: Security | None = None) -> Any:
     )
 
 
+def _new_keys(folder: Path) -> Security:
+    """As files, which the workers' command lines name."""
+    for name, text in Security.temporary().get_tls_config_for_role("worker").items():
+        (folder / name.replace("_", "-")).write_text(text or "")
+    roles = ("client", "scheduler", "worker")
+    files = {f"tls_{role}_{name}": str(folder / name) for role in roles for name in ("cert", "key")}
+    return Security(require_encryption=True, tls_ca_file=str(folder / "ca-file"), **files)
+
+
 async def threads_at(address: str) -> int:
     try:
         async with _client(address) as client:
@@ -59,9 +68,7 @@ async def joined(address: str) -> AsyncIterator[Launch]:
 @asynccontextmanager
 async def local(slots: int, logs: Path) -> AsyncIterator[Launch]:
     """Dask's own LocalCluster would import the user's script again in each worker, and so start the run again."""
-    security, count = Security.temporary(), min(slots, _LOCAL_PROCESSES)
-    with dask.config.set(_NO_PAGES):
-        scheduler = Scheduler(host="127.0.0.1", port=0, protocol="tls://", security=security, **_SCHEDULER)  # type: ignore[arg-type]
+    count = min(slots, _LOCAL_PROCESSES)
 
     async def keep_one(keys: Path) -> None:
         command = [sys.executable, "-P", "-m", "distributed.cli.dask_worker", scheduler.address, "--host=127.0.0.1"]
@@ -83,8 +90,9 @@ async def local(slots: int, logs: Path) -> AsyncIterator[Launch]:
 
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     with scratch_folder() as keys:
-        for name, text in security.get_tls_config_for_role("worker").items():
-            (keys / name.replace("_", "-")).write_text(text or "")
+        security = _new_keys(keys)
+        with dask.config.set(_NO_PAGES):
+            scheduler = Scheduler(host="127.0.0.1", port=0, protocol="tls://", security=security, **_SCHEDULER)  # type: ignore[arg-type]
         async with scheduler, _client(scheduler.address, security) as client:
             keepers = [asyncio.create_task(keep_one(keys)) for _ in range(count)]
             try:
@@ -123,7 +131,7 @@ async def jobs(kind: str, config: JobsConfig, logs: Path, hidden: Path) -> Async
     options["scheduler_options"] = _SCHEDULER | options.get("scheduler_options", {})
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     with tempfile.TemporaryDirectory(prefix=".keys-", dir=hidden) as keys:
-        cluster = _CLUSTERS[kind](asynchronous=True, security=True, shared_temp_directory=keys, **options)
+        cluster = _CLUSTERS[kind](asynchronous=True, security=_new_keys(Path(keys)), **options)
         try:
             with dask.config.set(_NO_PAGES):
                 await cluster

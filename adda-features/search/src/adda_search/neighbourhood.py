@@ -29,6 +29,19 @@ def overview(cube: Cube, table: Table) -> Indices:
     return np.asarray(pool[chosen])
 
 
+def distinct(cube: Cube, table: Table) -> Indices:
+    """The overview, without rows that all but repeat a better one: predicting those says nothing of a model."""
+    rows = overview(cube, table)
+    rows = rows[np.argsort(table.rank[rows])]
+    features = cube.features(table.points[rows])
+    close = cdist(features, features, "chebyshev") < 0.01
+    kept: list[int] = []
+    for index in range(len(rows)):
+        if not close[index, kept].any():
+            kept.append(index)
+    return np.sort(rows[kept])
+
+
 def nearest(cube: Cube, table: Table, centre: int, metric: Array | None) -> Indices:
     """Every row, by its distance from the centre: mostly in the learned metric, which is long along valleys."""
     features = cube.features(table.points)

@@ -122,7 +122,7 @@ class Optimiser:
             return report(self.history, None)
         with self._threads.limit(limits=1):
             # A fit of its own, so that asking for a report does not change the search.
-            rows = neighbourhood.overview(self._cube, table)
+            rows = neighbourhood.distinct(self._cube, table)
             return report(self.history, Surrogate(self._cube, table, rows, Memory(), noisy=self.history.noisy))
 
     def _choose(self) -> tuple[Key, Move | None] | None:
