@@ -5,7 +5,7 @@ PROJECTS := pyproject.toml $(wildcard adda-core/pyproject.toml adda-*/*/pyprojec
 # The tests build environments of their own, with the same pins.
 export PIP_CONSTRAINT := $(CURDIR)/pins.txt
 
-.PHONY: demo test test-coding-agents test-llama test-slurm bench lint dist docs pins
+.PHONY: demo test test-coding-agents test-llama test-slurm bench lint dist docs site pins
 
 demo: .venv/ready
 	$(BIN)/adda run studies/welded_beam
@@ -42,6 +42,7 @@ lint: .venv/ready
 
 bench: .venv/bench
 	$(BIN)/python benchmarks/search/run.py --plot docs/images/convergence.png
+	$(foreach name,speed lookup slots swarm tokens,$(BIN)/python benchmarks/$(name).py &&) true
 
 .venv/bench: .venv/ready
 	$(BIN)/uv pip install -q --compile-bytecode --python $(BIN)/python -c pins.txt --group bench
@@ -53,6 +54,10 @@ dist: .venv/ready
 
 docs: .venv/ready
 	$(BIN)/python docs/reference.py
+
+site: .venv/ready
+	$(BIN)/uv pip install -q --python $(BIN)/python --group site
+	$(BIN)/mkdocs build -q --strict
 
 pins: .venv/ready
 	$(BIN)/uv export -q --upgrade --no-hashes --no-annotate --no-header --no-emit-workspace -o pins.txt

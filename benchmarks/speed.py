@@ -135,7 +135,9 @@ def main(folder, sizes):
     for name in columns[0]:
         print(f"| {name} |", " | ".join(column[name] for column in columns), "|")
     small = make_study(folder / "small", backend="autopilot", eval_budget=20)
-    print(f"\n| | time |\n|---|---|\n| an Optuna trial with its journal file | {optuna_seconds(folder) * 1000:.2f} ms |")
+    print(
+        f"\n| | time |\n|---|---|\n| an Optuna trial with its journal file | {optuna_seconds(folder) * 1000:.2f} ms |"
+    )
     for words in (["optuna", "--help"], ["adda", "--help"], ["adda", "doctor", small], ["adda", "run", small]):
         seconds, _ = command(BIN / words[0], *words[1:], repeats=5)
         print(f"| `{' '.join(words[:2])}`{', 20 evaluations' * ('run' in words)} | {seconds:.2f} s |")

@@ -11,6 +11,7 @@ import pytest
 
 from adda import AgenticRun
 from adda.testing import make_study
+from adda_swarm.config import SwarmConfig
 from kit import LEAN
 
 ROOT = Path(__file__).parents[1]
@@ -66,3 +67,17 @@ def test_every_config_in_the_docs_is_accepted(study, config):
     (study / "config.yaml").write_text(config)
 
     assert AgenticRun(study).plan().seats
+
+
+def test_the_swarm_guides_task_file_is_accepted(tmp_path):
+    (task := tmp_path / "task.yaml").write_text(blocks("swarm.md", 'yaml title="task.yaml"')[0])
+
+    assert SwarmConfig.from_yaml(task).run.stop.max_real_attempts == 100
+
+
+def test_a_run_is_as_cheap_as_the_docs_say(tmp_path, monkeypatch):
+    for name in ("ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY"):
+        monkeypatch.setenv(name, "")
+    status, calls, tokens, appended = runpy.run_path(ROOT / "benchmarks/tokens.py")["measure"](tmp_path).values()
+
+    assert (status, calls <= 20, tokens <= 4000, appended) == ("GATED", True, True, True)

@@ -1,5 +1,6 @@
 """`adda`: core's commands, and those of plugins."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -40,6 +41,8 @@ def _refuse(error: StudyError) -> NoReturn:
 
 def main(arguments: Sequence[str] | None = None, default: str | None = None) -> None:
     """`default` is the command that is meant when the first word is none."""
+    # Python's default suits small heaps. With it, a tenth of the time to start goes on finding no garbage.
+    gc.set_threshold(100_000)
     words = list(sys.argv[1:] if arguments is None else arguments)
     first = words[0] if words else ""
     app = _own_commands() if first in _NAMES else every_command(first)

@@ -152,7 +152,7 @@ class Meter:
                     if not waiting or not self._may_go_on(batch):
                         return
                     place, inputs = waiting.popleft()
-                    row = batch.rows[place] = await self._run(worker, inputs, stamp, attach)
+                    row = batch.rows[place] = await self._run(worker, inputs, stamp, home, attach)
                 tries[place] += 1
                 if await self._should_retry(row, worker.lost) and tries[place] < _IN_A_ROW:
                     waiting.appendleft((place, inputs))
@@ -168,20 +168,20 @@ class Meter:
                     fatal.append(error)
 
         fatal: list[RunError] = []
-        tries = Counter[int]()
+        tries, home = Counter[int](), home_of(self._evals, stamp["store"])
         async with asyncio.TaskGroup() as lanes:
             for _ in range(min(pool.size, len(waiting))):
                 lanes.create_task(lane_that_spares_the_others())
         if fatal:
             raise fatal[0]
 
-    async def _run(self, worker: Worker, inputs: Design, stamp: dict[str, Any], attach: Attached) -> Evaluation:
+    async def _run(
+        self, worker: Worker, inputs: Design, stamp: dict[str, Any], home: Path, attach: Attached
+    ) -> Evaluation:
         self.stores.note_users_revision()
         row = self._begin(inputs, stamp | {"revision": worker.revision})
         try:
-            result = await worker.evaluate(
-                Job(row.id, row.inputs, self._evals, home_of(self._evals, row.store), attach)
-            )
+            result = await worker.evaluate(Job(row.id, row.inputs, self._evals, home, attach))
         except asyncio.CancelledError:
             saved = saved_results(self._evals, [row])
             self._end(row, saved.get(row.id, {"state": "interrupted", "reason": "it was stopped"}))

@@ -80,12 +80,13 @@ class Worker:
         return json.loads(line) if line else None
 
     async def evaluate(self, job: Job) -> dict[str, Any]:
-        made = (job.home if self._confined else job.evals) / job.id
+        # Strings, since making Paths would take a tenth of adda's time for an evaluation.
+        made = f"{job.home if self._confined else job.evals}/{job.id}"
         request: dict[str, Any] = {
             "id": job.id,
             "inputs": job.inputs,
-            "folder": str(made),
-            "journal": str(job.home / self._journal),
+            "folder": made,
+            "journal": f"{job.home}/{self._journal}",
         }
         try:
             async with asyncio.timeout(self._timeout):
@@ -105,9 +106,9 @@ class Worker:
             await self.stop()
             raise
         finally:
-            tidy(made, job.evals / job.id)
+            tidy(made, f"{job.evals}/{job.id}")
 
-    async def _death(self, made: Path) -> dict[str, Any]:
+    async def _death(self, made: str) -> dict[str, Any]:
         code = await self.stop()
         if code == -signal.SIGTERM:
             # A scheduler signals every process of a job at once. If the host's is coming, this was no failure.

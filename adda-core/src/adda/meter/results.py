@@ -84,28 +84,24 @@ def last_words(log: IO[bytes]) -> str:
     return f"; its last output was: {text}" if text else ""
 
 
-def last_words_in(folder: Path) -> str:
-    with contextlib.suppress(OSError), _open_plain(_log_of(folder)) as log:
+def last_words_in(folder: str) -> str:
+    with contextlib.suppress(OSError), _open_plain(Path(f"{folder}.log")) as log:
         return last_words(log)
     return ""
 
 
-def tidy(made: Path, folder: Path) -> None:
+def tidy(made: str, folder: str) -> None:
     """Move what an evaluation left from where it was `made` to its own `folder`, which stays only if it is needed."""
-    log = _log_of(folder)
+    log = f"{folder}.log"
     with contextlib.suppress(OSError):
         if made != folder:
-            for source, target, is_right in ((made, folder, stat.S_ISDIR), (_log_of(made), log, stat.S_ISREG)):
-                source.rename(target)
-                if not is_right(target.lstat().st_mode):
-                    return target.unlink()
-        if log.stat().st_size:
-            log.rename(folder / ("adda-output.log" if os.path.lexists(folder / "output.log") else "output.log"))
+            for source, target, is_right in ((made, folder, stat.S_ISDIR), (f"{made}.log", log, stat.S_ISREG)):
+                os.rename(source, target)
+                if not is_right(os.lstat(target).st_mode):
+                    return os.unlink(target)
+        if os.stat(log).st_size:
+            os.rename(log, f"{folder}/{'adda-' * os.path.lexists(f'{folder}/output.log')}output.log")
         else:
-            log.unlink()
-            folder.rmdir()
+            os.unlink(log)
+            os.rmdir(folder)
     return None
-
-
-def _log_of(folder: Path) -> Path:
-    return folder.with_name(f"{folder.name}.log")

@@ -202,7 +202,8 @@ def serve() -> None:
         request = json.loads(line)
         try:
             journal = journal or open_journal(request["journal"])
-            os.makedirs(request["folder"], exist_ok=True)
+            with contextlib.suppress(FileExistsError):
+                os.mkdir(request["folder"])
             os.chdir(request["folder"])
             log = os.open(f"{request['folder']}.log", APPEND, 0o666)
         except OSError as error:

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
+from pydantic_core import from_json
+
 from adda.api.errors import Finding, StudyError
 
 FORMAT = 1
@@ -27,13 +29,18 @@ class Event(NamedTuple):
 
 def seal(event: Event, previous: str) -> tuple[bytes, str]:
     """The event's line and its hash."""
-    body = _encode(event._asdict())[:-1].encode()
+    seq, time, kind, data = event
+    body = _encode({"seq": seq, "time": time, "kind": kind, "data": data})[:-1].encode()
     digest = _link(previous, body)
     return b'%b,"hash":"%b"}\n' % (body, digest.encode()), digest
 
 
 def parse(line: bytes) -> Event:
-    fields = json.loads(line.decode())
+    try:
+        fields = from_json(line)
+    except ValueError:
+        # The quick parser refuses half of a surrogate pair, which a model's text may hold.
+        fields = json.loads(line)
     return Event(fields["seq"], fields["time"], fields["kind"], fields["data"])
 
 

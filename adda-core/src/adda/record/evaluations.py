@@ -6,6 +6,7 @@ from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, NamedTuple
 
 from adda.api.errors import Refusal, suggest
@@ -110,11 +111,13 @@ class _Repeats:
     __slots__ = ("first", "means", "n", "rows", "squares", "violations")
 
     def __init__(self, first: Evaluation) -> None:
-        self.first, self.n, self.means = first, 1, first.outputs
-        self.squares: dict[str, float] = {}
-        self.rows, self.violations = [first], ""
+        self.first, self.n, self.means, self.violations = first, 1, first.outputs, ""
+        self.rows: list[Evaluation] | None = None
 
     def add(self, row: Evaluation) -> None:
+        # Most designs are never repeated, so they go without these.
+        if not self.rows:
+            self.rows, self.squares = [self.first], dict[str, float]()
         self.n += 1
         self.rows.append(row)
         self.means = dict(self.means)
@@ -146,7 +149,7 @@ class Evaluations:
     def apply(self, event: Event) -> None:
         data = event.data
         if event.kind == "evaluation.started":
-            row = Evaluation(seq=event.seq, **data)
+            row = Evaluation(**data, seq=event.seq)
             self.rows.append(row)
             self.by_id[row.id] = row
             self.by_delegation[row.delegation].append(row)
@@ -167,9 +170,13 @@ class Evaluations:
         self.states[row.state] += 1
         if row.state != "ok":
             return
-        row.outputs = data["outputs"] | {name: float(text) for name, text in data.get("nonfinite", {}).items()}
+        row.outputs = data["outputs"]
+        if "nonfinite" in data:
+            row.outputs = row.outputs | {name: float(text) for name, text in data["nonfinite"].items()}
         self._worked.add((row.store, row.revision))
-        if design := self._designs.get(key := _identity(row)):
+        if design := self._designs.get(
+            key := (row.store, row.revision, *chain.from_iterable(sorted(row.inputs.items())))
+        ):
             row.repeats = design.first.id
             design.add(row)
         else:
@@ -273,7 +280,8 @@ class Evaluations:
 
     def repeats_of(self, evaluation_id: str) -> list[Evaluation]:
         """Every `ok` evaluation of the same design as this `ok` one."""
-        return list(self._design_of[evaluation_id].rows)
+        design = self._design_of[evaluation_id]
+        return list(design.rows or [design.first])
 
     def progress(self, after: int = 0) -> list[Step]:
         """How the leader's value has moved, since that position on the record."""
@@ -297,7 +305,3 @@ class Evaluations:
             ranking = [] if self.unscored(store) else self._rankings[store.name, store.revision]
             leaders += ranking[:1]
         return self.result(min(leaders)[3].first.id) if leaders else None
-
-
-def _identity(row: Evaluation) -> object:
-    return row.store, row.revision, tuple(sorted(row.inputs.items()))

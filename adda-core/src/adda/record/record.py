@@ -29,9 +29,10 @@ class Record:
     def fold(self, kind: type[F]) -> F:
         """This record's one instance of `kind`, brought up to date. Each event is applied to it once."""
         state, seen = self._folds.get(kind) or (kind(), 0)
-        for event in self.events[seen:]:
-            state.apply(event)
-        self._folds[kind] = state, len(self.events)
+        if seen < len(self.events) or not seen:
+            for event in self.events[seen:]:
+                state.apply(event)
+            self._folds[kind] = state, len(self.events)
         return cast(F, state)
 
     def suppose(self, kind: str, /, **data: Any) -> None:

@@ -19,6 +19,7 @@ from adda.record.chain import FORMAT
 from adda.record.record import Record
 
 Views = Mapping[str, Callable[[Record], str]]
+STATUS = "run_status.json"
 OWN_COLUMNS = ("_id", "_state", "_store", "_delegation")
 LAST_COLUMNS = ("_counts", "_revision", "_seconds", "_reason")
 
@@ -152,7 +153,7 @@ CORE_VIEWS: Views = {
     "evaluations.csv": evaluations_csv,
     "retrospectives.jsonl": _lines_of("retrospective"),
     "debug/diagnostics.jsonl": _lines_of("diagnostic"),
-    "run_status.json": lambda record: strict_json(status(record)),
+    STATUS: lambda record: strict_json(status(record)),
 }
 
 

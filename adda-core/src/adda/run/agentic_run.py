@@ -11,11 +11,11 @@ from adda.api.errors import Finding, StudyError
 from adda.plan.plugins import load_plugins, name_of
 from adda.plan.resolve import Plan, resolve
 from adda.run.conduct import Conductor
-from adda.run.folder import host_is_gone, still_running
+from adda.run.folder import find_run, host_is_gone, still_running
 from adda.run.loop import run_to_end
 from adda.run.preflight import preflight
 from adda.run.resume import carried_over, objections, remember
-from adda.run.stored import Run, load_run
+from adda.run.stored import Run, read_record
 from adda.study.study import RUNS, load_study
 from adda.terminal.progress import Progress
 from adda.tools.catalog import CORE_TOOLS
@@ -104,13 +104,13 @@ class AgenticRun:
         newest = self._study_dir if runs.parent == self._study_dir else runs
         given = newest if self._resume_from is True else Path(self._resume_from).expanduser()
         places = (given, self._study_dir / given, runs / given)
-        earlier = load_run(next((place for place in places if place.is_dir()), given))
-        if earlier.run_dir.parent != runs.resolve():
-            problem = f"{earlier.run_dir} is not a run of {self._study_dir}."
+        run_dir = find_run(next((place for place in places if place.is_dir()), given))
+        if run_dir.parent != runs.resolve():
+            problem = f"{run_dir} is not a run of {self._study_dir}."
             raise StudyError(Finding(problem, "Give its own study, or list it under `prior` in a new run."))
-        if not host_is_gone(earlier.run_dir):
-            raise StudyError(still_running(earlier.run_dir))
-        return earlier
+        if not host_is_gone(run_dir):
+            raise StudyError(still_running(run_dir))
+        return Run(run_dir, read_record(run_dir))
 
     async def _execute(self, plan: Plan, overrides: dict[str, Any], earlier: Run | None) -> Run:
         known_prior = {row.source for row in earlier.record.evaluations.prior} if earlier else ()
@@ -123,5 +123,5 @@ class AgenticRun:
                 raise StudyError(*ready.findings)
             progress = Progress(quiet=self._quiet, interactive=self._interactive)
             return await Conductor(plan, ready, progress, self._max_ask, overrides).conduct(
-                plan.study.dir / self._runs, earlier.run_dir if earlier else None
+                plan.study.dir / self._runs, earlier
             )

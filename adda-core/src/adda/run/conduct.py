@@ -21,7 +21,7 @@ from adda.meter.stores import Stores
 from adda.plan.resolve import Plan
 from adda.record.chain import RECORD
 from adda.record.evaluations import DEFAULT_STORE, Evaluation
-from adda.record.views import views_of, write_views
+from adda.record.views import STATUS, views_of, write_views
 from adda.record.writer import Writer
 from adda.run.folder import STOP, furnish, holding_lock, leave_last_words, new_run_dir
 from adda.run.opening import record_opening
@@ -45,7 +45,7 @@ class Conductor:
         self._max_ask, self._overrides = max_ask, overrides
         self._views, self._viewed = views_of(plan.team.features), 0
 
-    async def conduct(self, runs: Path, resumed: Path | None) -> Run:
+    async def conduct(self, runs: Path, resumed: Run | None) -> Run:
         """A new run's folder is made in `runs`. If this is cancelled, the run is recorded as FAILED first."""
         with self._opened(runs, resumed) as task, self._progress.showing(self._writer.record, self._run_dir):
             try:
@@ -64,13 +64,15 @@ class Conductor:
         return Run(self._run_dir, self._writer.record)
 
     @contextlib.contextmanager
-    def _opened(self, runs: Path, resumed: Path | None) -> Iterator[str]:
+    def _opened(self, runs: Path, resumed: Run | None) -> Iterator[str]:
         """Holds the run's lock and its record, and gives the entry agent's task."""
-        self._run_dir = run_dir = resumed or new_run_dir(runs)
+        self._run_dir = run_dir = resumed.run_dir if resumed else new_run_dir(runs)
         with contextlib.ExitStack() as held:
             try:
                 if resumed:
-                    self._writer = held.enter_context(taking_over(run_dir, collect=self._collect))
+                    self._writer = held.enter_context(
+                        taking_over(run_dir, collect=self._collect, earlier=resumed.record)
+                    )
                 else:
                     held.enter_context(holding_lock(run_dir))
                     furnish(run_dir)
@@ -97,7 +99,7 @@ class Conductor:
         assert sandbox
         stores = Stores(plan.study, self._ready.pool, sandbox, self._writer, run_dir)
         meter = Meter(plan.study, stores, self._writer, run_dir / EVALS)
-        self._write_views()
+        write_views({STATUS: self._views[STATUS]}, self._writer.record, run_dir)
         async with contextlib.AsyncExitStack() as stack:
             stack.push_async_callback(stores.close)
             if (pool := self._ready.pool) and plan.executor and not pool.description.table:

@@ -73,16 +73,19 @@ def _essence(key: str, value: Any) -> Any:
 
 @contextmanager
 def taking_over(
-    run_dir: Path, reason: str | None = None, collect: Callable[[Evaluation], dict[str, Any] | None] = lambda _: None
+    run_dir: Path,
+    reason: str | None = None,
+    collect: Callable[[Evaluation], dict[str, Any] | None] = lambda _: None,
+    earlier: Record | None = None,
 ) -> Iterator[Writer]:
     """The lock and the writer of a stored run. If its host died, the run is first closed as FAILED.
 
-    `collect` may find the result of an evaluation that no worker saved.
+    `collect` may find the result of an evaluation that no worker saved. `earlier` is as for `read_record`.
     """
     reason = reason or cause_of_death(run_dir)
     with holding_lock(run_dir):
         furnish(run_dir)
-        record = read_record(run_dir)
+        record = read_record(run_dir, earlier)
         set_aside_fragment(run_dir / RECORD, run_dir / "debug")
         with closing(Writer(run_dir / RECORD, record)) as writer:
             if record.outcome.status == "RUNNING":
@@ -93,6 +96,6 @@ def taking_over(
                         data = {"id": data["id"], **found}
                     writer.append_at(moment, kind, data)
                     if kind == "evaluation.ended":
-                        tidy(run_dir / EVALS / data["id"], run_dir / EVALS / data["id"])
+                        tidy(folder := str(run_dir / EVALS / data["id"]), folder)
                 writer.sync()
             yield writer

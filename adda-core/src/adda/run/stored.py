@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import gc
 import os
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib import import_module
+from itertools import islice
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
 from adda.api.errors import Finding, StudyError
 from adda.record.chain import FORMAT, RECORD, read_chain
-from adda.record.evaluations import Result
+from adda.record.evaluations import Evaluations, Result
 from adda.record.record import Record
 from adda.record.views import table
 from adda.run.folder import find_run, host_is_gone, read_lock
@@ -125,21 +130,41 @@ class Follower:
         return Run(self.run_dir, self._record)
 
 
-def read_record(run_dir: Path) -> Record:
-    """Just what the file holds."""
+def read_record(run_dir: Path, earlier: Record | None = None) -> Record:
+    """Just what the file holds. An `earlier` answer is brought up to date, which saves parsing it again."""
+    record = earlier or Record()
     with (run_dir / RECORD).open("rb") as file:
-        return _read_into(Record(), file, run_dir)
+        deque(islice(file, len(record.events)), 0)
+        return _read_into(record, file, run_dir)
 
 
 def _read_into(record: Record, file: IO[bytes], run_dir: Path) -> Record:
-    for event, digest in read_chain(file, record.head, len(record.events)):
-        record.events.append(event)
-        record.head = digest
-    if not record.events:
-        raise StudyError(Finding(f"{run_dir / RECORD} is empty: the run never began.", "Run the study again."))
-    if (found := record.events[0].data["format"]) != FORMAT:
-        raise StudyError(Finding(f"{run_dir} has format {found}, and this adda reads {FORMAT}.", "Upgrade adda."))
+    with _without_collection():
+        for event, digest in read_chain(file, record.head, len(record.events)):
+            record.events.append(event)
+            record.head = digest
+        if not record.events:
+            raise StudyError(Finding(f"{run_dir / RECORD} is empty: the run never began.", "Run the study again."))
+        if (found := record.events[0].data["format"]) != FORMAT:
+            raise StudyError(Finding(f"{run_dir} has format {found}, and this adda reads {FORMAT}.", "Upgrade adda."))
+        record.fold(Evaluations)
     return record
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Reading makes many objects and no garbage, so the collector would only double its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if not gc.get_freeze_count():
+            # This moves them to the oldest generation without looking at each.
+            gc.freeze()
+            gc.unfreeze()
+        if was_on:
+            gc.enable()
 
 
 def cause_of_death(run_dir: Path) -> str:
