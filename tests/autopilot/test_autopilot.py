@@ -38,6 +38,15 @@ def test_the_welded_beam_ends_gated_near_the_published_cost_with_an_executed_not
     assert "\x1b" not in ended.stdout
 
 
+def test_the_heat_sink_is_solved_on_its_finite_elements(tmp_path):
+    study = shutil.copytree(STUDIES / "heat_sink", tmp_path / "s", ignore=shutil.ignore_patterns("runs", "*.ipynb"))
+    run = AgenticRun(study, eval_budget=30, runtime={"pipeline_deliverable": False}, quiet=True).execute()
+    trace = [best for _, best in run.record.best_so_far() if best is not None]
+
+    assert run.status == "GATED"
+    assert run.headline.value == trace[-1] < trace[0]
+
+
 def test_the_study_that_init_writes_runs_as_it_is_and_is_not_overwritten(tmp_path):
     assert adda("init", tmp_path / "new").returncode == 0
     assert fly(tmp_path / "new").status == "GATED"

@@ -17,7 +17,7 @@ export function designs() {
     update() {
       const text = route().filter ?? "";
       if (box.value !== text) box.value = text;
-      box.placeholder = `Filter, such as: ${[...run.inputs][0] ?? "x"} < 2, feasible, D001`;
+      box.placeholder = `Filter, such as: ${[...run.outputs][0] ?? "y"} < 2, feasible, D001`;
       fill(chips, tally(everyRow()).map(([kind, n]) => chip(kind, n, termsOf(text))));
       let places = [];
       try {

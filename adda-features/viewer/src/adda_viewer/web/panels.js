@@ -15,7 +15,7 @@ const BLOCKS = {
       h(".heading", id && h("b.soft", id), h("h3", linked(title)), label && badge(label, tone)),
       text && h("p.prose", linked(text)),
       facts([
-        ...Object.entries(pairs).map(([name, value]) => [name, value == null ? null : cell(value)]),
+        ...Object.entries(pairs).map(([name, value]) => [name, value == null || value === "" ? null : cell(value)]),
         made > 0 && ["Rows", designs(delegations.join(" "), plural(made, "evaluation"))],
       ]),
       code && h("pre", /^@@ /m.test(code) ? code.split("\n").map(lineOf) : code));
