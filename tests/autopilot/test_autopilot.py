@@ -53,6 +53,16 @@ def test_the_study_that_init_writes_runs_as_it_is_and_is_not_overwritten(tmp_pat
     assert "already holds" in adda("init", tmp_path / "new").stderr
 
 
+def test_the_smallest_budget_that_can_pass_does(tmp_path):
+    assert fly(make_study(tmp_path, eval_budget=6)).status == "GATED"
+
+
+def test_an_answer_of_the_wrong_shape_costs_three_evaluations(tmp_path):
+    run = fly(make_study(tmp_path, code="evaluate = lambda x1, x2: (1, 2)"))
+
+    assert (run.status, run.record.evaluations.charged) == ("UNGATED", 3)
+
+
 def test_its_critic_refuses_a_run_with_too_few_evaluations(tmp_path):
     run = fly(make_study(tmp_path, eval_budget=3))
 

@@ -55,5 +55,14 @@ def test_with_too_few_rows_it_predicts_nothing(tmp_path):
     assert "too few to predict" in said
 
 
+def test_it_names_the_rows_that_it_leaves_out_and_says_when_it_expects_no_gain(tmp_path):
+    study = lab(tmp_path, count=30, prior=["past.csv"])
+    with (study / "past.csv").open("a") as table:
+        table.write("120;Ni;1;12\n60;=Pd;89,78;6\n")
+    said = suggested(study)[1]
+
+    assert all(words in said for words in ("From 31", "Left out 1 row", "120", "None of these is likely"))
+
+
 def test_with_no_table_it_says_where_one_goes(tmp_path):
     assert "prior: [results.csv]" in suggested(lab(tmp_path))[1]

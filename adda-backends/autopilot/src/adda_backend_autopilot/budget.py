@@ -1,5 +1,7 @@
 """How many evaluations autopilot allows itself."""
 
+import math
+
 from adda import Context, Session
 
 
@@ -27,3 +29,24 @@ def is_noisy(session: Session) -> bool:
     """Whether any design has given two different values of the objective."""
     evaluations = session.record.evaluations
     return any(evaluations.result(row.id).spread for row in evaluations.rows if row.repeats)
+
+
+def tried(session: Session) -> int:
+    return len({tuple(row.inputs.values()) for row in session.record.evaluations.rows if row.state == "ok"})
+
+
+def enough(session: Session) -> float:
+    """How many designs must be scored before a run says anything of the space."""
+    return min(2 * len(Context(session).space or {}) + 2, _size_of_space(session))
+
+
+def _size_of_space(session: Session) -> float:
+    if tables := [store.size for store in session.record.evaluations.trusted if store.size]:
+        return tables[0]
+    size = 1.0
+    for variable in (session.study.config.design_space or {}).values():
+        if variable.choices:
+            size *= len(variable.choices)
+        else:
+            size *= variable.bounds[1] - variable.bounds[0] + 1 if variable.type == "integer" else math.inf
+    return size if session.study.config.design_space else math.inf

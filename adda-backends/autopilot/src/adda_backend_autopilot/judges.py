@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 
-from adda import Context, Session, number
+from adda import Session, number
 from adda_backend_autopilot import budget
 from adda_science import Hypothesis, Ledger, is_attack, standing_objection
 
@@ -16,10 +16,8 @@ async def criticise(session: Session) -> None:
 
 def _faults_in_the_work(session: Session) -> Iterator[str]:
     record, config = session.record, session.study.config
-    space = Context(session).space or {}
     evaluations, headline, best = record.evaluations, record.headline, record.evaluations.leader()
-    tried = len({tuple(row.inputs.values()) for row in evaluations.rows if row.state == "ok"})
-    if tried < (enough := min(2 * len(space) + 2, _size_of_space(session))):
+    if (tried := budget.tried(session)) < (enough := budget.enough(session)):
         yield f"Only {tried} designs were scored, and fewer than {enough} say nothing of this space. Raise eval_budget."
     if config.eval_budget is not None and evaluations.charged > config.eval_budget:
         yield f"{evaluations.charged} evaluations were made on a budget of {config.eval_budget}."
@@ -52,18 +50,6 @@ def _faults_in_the_summary(session: Session) -> Iterator[str]:
 def _failed_repeats(session: Session, design: object) -> list[str]:
     rows = session.record.evaluations.rows
     return [row.id for row in rows if row.state in ("failed", "timeout") and row.inputs == design]
-
-
-def _size_of_space(session: Session) -> float:
-    if tables := [store.size for store in session.record.evaluations.trusted if store.size]:
-        return tables[0]
-    size = 1.0
-    for variable in (session.study.config.design_space or {}).values():
-        if variable.choices:
-            size *= len(variable.choices)
-        else:
-            size *= variable.bounds[1] - variable.bounds[0] + 1 if variable.type == "integer" else math.inf
-    return size if session.study.config.design_space else math.inf
 
 
 async def referee(session: Session) -> None:

@@ -67,7 +67,8 @@ class _Strategizer:
         await self.search(max(1, round(_SEARCH_SHARE * budget.left(session))), "for the best feasible design", exists)
         if not evaluations.best() and evaluations.states["ok"] and self.can_go_on():
             await self.search(budget.left(session), "for a feasible design", exists)
-        if (best := evaluations.best()) and self.can_go_on() and unread is None:
+        spare = budget.tried(session) + budget.left(session) > budget.enough(session)
+        if (best := evaluations.best()) and self.can_go_on() and unread is None and spare:
             await self.repeat(best, exists)
         reserve = min(budget.left(session) // 2, 12) if budget.is_noisy(session) else 0
         if (best := evaluations.best()) and self.can_go_on():

@@ -1,8 +1,7 @@
 """`prior`: rows from earlier tables and runs."""
 
 import math
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 from adda.api.errors import Finding, StudyError
 from adda.record.chain import RECORD
@@ -15,16 +14,27 @@ MAX_ROWS = 100_000
 Rows = list[tuple[Design, Design]]
 
 
-def read_prior(study: Study, inputs: Sequence[str], outputs: Sequence[str], known: Collection[str]) -> dict[str, Rows]:
-    """By source, the rows that lie in the design space. Sources that are `known` are already on the record."""
+def read_prior(
+    study: Study,
+    inputs: Sequence[str],
+    outputs: Sequence[str],
+    known: Collection[str],
+    outside: Callable[[str], object] = str,
+) -> dict[str, Rows]:
+    """By source, the rows that lie in the design space; `outside` is told why each other one does not.
+
+    Sources that are `known` are already on the record.
+    """
     space, found = study.config.design_space, {}
     for source in (source for source in study.config.prior if source not in known):
         rows: Rows = []
         for design, results in _rows(study, source, list(space or inputs), outputs):
             # JSON has no NaN, and a missing output breaks a constraint just the same.
             usable = {name: value for name, value in results.items() if isinstance(value, str) or math.isfinite(value)}
-            with suppress(ValueError):
+            try:
                 rows.append((admit(space, design) if space else design, usable))
+            except ValueError as error:
+                outside(str(error))
         if not rows:
             problem = f"config.yaml: prior lists {source}, which has no result within this study's design space."
             raise StudyError(Finding(problem, "Check its names and units, or take it out."))

@@ -41,7 +41,9 @@ def narrate(record: Record, event: Event) -> str | None:
         case "delegation.started":
             line = f"{data['id']} {data['source']} -> {data['target']}: {data['intent']}"
         case "delegation.ended":
-            line = f"{data['id']} {data['state']}, {plural(len(record.evaluations.by_delegation[data['id']]))}"
+            rows = record.evaluations.by_delegation[data["id"]]
+            lost = sum(row.state != "ok" for row in rows)
+            line = f"{data['id']} {data['state']}, {plural(len(rows))}" + f" ({lost} with no result)" * bool(lost)
         case "gate" if data["on"] == "close" and data["ruling"] == "pass":
             line = f"Passed: {data['name']}"
         case "close.declined":

@@ -49,7 +49,14 @@ def print_summary(terminal: Terminal, record: Record, run_dir: Path) -> None:
     if headline:
         answer = f"{objective.column} = {number(headline.value)}" if objective else values(headline.outputs)
         rows.append(("Headline", f"{answer} ({headline.id}, {headline.evidence}, {describe_repeats(headline)})"))
-        rows.append(("Design", values(headline.inputs, digits=12)))
+        units = {name: each["unit"] or "" for name, each in (outcome.start["design_space"] or {}).items()}
+        design = (
+            f"{name}={number(value, 12)} {units.get(name, '')}".strip() for name, value in headline.inputs.items()
+        )
+        rows.append(("Design", ", ".join(design)))
+        if objective and (bounds := objective.constraints):
+            held = (f"{name}={number(headline.outputs.get(name))} ({bound})" for name, bound in bounds.items())
+            rows.append(("Constraints", ", ".join(held)))
         if (best := record.evaluations.leader()) and best.value != headline.value:
             rows.append(("Best", describe_result(best)))
     else:

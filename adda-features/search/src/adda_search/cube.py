@@ -52,7 +52,6 @@ class Cube:
         self._stretch = np.where(positive, self._span / np.where(positive, self._low, 1), 0)[self.ordered] + 1e-9
         labels = [(axis, i) for axis in np.flatnonzero(self.labelled) for i in range(len(self._levels[axis]))]
         self._label_axis, self._label = np.array(labels, dtype=np.intp).reshape(-1, 2).T
-        self.feature_axis = np.concatenate([self.ordered, self._label_axis])
 
     def _scaled(self, numbers: Array) -> Array:
         return np.log(numbers, out=numbers.copy(), where=self._log)

@@ -59,6 +59,8 @@ class Pipeline:
         if (left := self._ctx.time_left) is not None and left <= 0:
             return "The time budget is spent."
         last, evaluations = self.made[-1], self._ctx.record.evaluations
-        if len(self.made) >= _HOPELESS + variables and not evaluations.has_worked(last.store, last.revision):
+        # A region where the solver fails may be large, but an answer of the wrong shape is no fault of the design's.
+        patience = 3 if (last.reason or "").startswith("expected ") else _HOPELESS + variables
+        if len(self.made) >= patience and not evaluations.has_worked(last.store, last.revision):
             return f"Every evaluation has failed, so the evaluator may be broken. The last: {last.reason}"
         return None

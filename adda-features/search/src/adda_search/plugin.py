@@ -37,7 +37,7 @@ def suggest(
 
     rows, notes = suggestions(study, count)
     sys.stdout.buffer.write(as_csv([*rows[0]] if rows else [], [[*row.values()] for row in rows]).encode())
-    print(*notes, file=sys.stderr)
+    print(*notes, sep="\n", file=sys.stderr)
 
 
 @hookimpl

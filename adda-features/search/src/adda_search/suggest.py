@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from pathlib import Path
 
-from adda import Design, Finding, Study, StudyError, Value, Variable, load_study, read_prior, read_table
+from adda import Design, Finding, Study, StudyError, Value, Variable, load_study, plural, read_prior, read_table
 from adda_search.forecast import Forecast
 from adda_search.optimiser import Observation, Optimiser
 
@@ -19,7 +19,8 @@ def suggestions(folder: Path, count: int) -> tuple[list[dict[str, Value]], list[
     space, objective = study.config.design_space, study.config.objective
     assert space
     assert objective
-    rows = [Observation(*row) for rows in read_prior(study, (), (), ()).values() for row in rows]
+    outside: list[str] = []
+    rows = [Observation(*row) for rows in read_prior(study, (), (), (), outside.append).values() for row in rows]
     optimiser = Optimiser(space, objective, seed=study.config.seed, budget=_TRIES * count, apart=_APART)
     optimiser.tell(rows)
     seen = {tuple(_rounded(space, row.inputs).values()) for row in rows}
@@ -29,7 +30,12 @@ def suggestions(folder: Path, count: int) -> tuple[list[dict[str, Value]], list[
             if (key := tuple(design.values())) not in seen:
                 designs[key] = design
     forecast = Forecast(optimiser.history)
-    notes = [f"From {len(rows)} experiments in the design space.", *forecast.notes]
+    notes = [f"From {len(rows)} experiments that have a result and lie in the design space."]
+    if outside:
+        notes += [f"Left out {plural(len(outside), 'row')}:", *(f"  {why}" for why in list(dict.fromkeys(outside))[:5])]
+    notes += forecast.notes
+    if designs and forecast.is_hopeless(designs.values()):
+        notes.append("None of these is likely to beat the best so far. They explore, and you may well be done.")
     if len(designs) < count:
         notes.append(f"Only {len(designs)} new designs were found.")
     return [{**design, **forecast.of(design)} for design in designs.values()], notes

@@ -42,7 +42,7 @@ def _section(arm: Arm, baseline: Arm) -> Iterator[str]:
 
 def plot(arms: Sequence[Arm], path: Path) -> None:
     """For each measure, every run as a dot, and each arm's mean with its interval."""
-    figure = Figure((11, 2 + 0.7 * len(arms)), dpi=120, layout="constrained")
+    figure = Figure((11, 2.3 + 0.7 * len(arms)), dpi=120, layout="constrained")
     panels = figure.subplots(2, 3, sharey=True).flat
     for axes, name in zip(panels, arms[0].runs[0].values, strict=True):
         for place, arm in enumerate(arms):
@@ -52,8 +52,12 @@ def plot(arms: Sequence[Arm], path: Path) -> None:
                 axes.plot(estimate.interval or [], [place] * len(estimate.interval or ()), color="#1f5fa8")
                 axes.plot(estimate.mean, place, "o", color="#1f5fa8")
         axes.set_title(name, fontsize=10)
+        if name == GATED or (name != "headline" and not any(any(known(arm.runs, name)) for arm in arms)):
+            axes.set_xlim(-0.02, 1.02)
         axes.spines[["top", "right"]].set_visible(False)
         axes.locator_params(axis="x", nbins=4)
         labels = [arm.label + " (partial)" * any(each.pervasive for each in arm.off) for arm in arms]
         axes.set(yticks=range(len(arms)), yticklabels=labels, ylim=(len(arms) - 0.4, -0.6))
+    caption = f"Mean and 95% interval of {plural(len(arms[0].runs), 'run')} an arm; grey dots are single runs."
+    figure.suptitle(caption + " Too few repeats to tell arms apart." * (len(arms[0].runs) < ENOUGH), fontsize=10)
     figure.savefig(path)

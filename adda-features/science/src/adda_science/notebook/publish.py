@@ -84,4 +84,4 @@ def _set_aside_if_edited(ctx: Context, path: Path, others: list[Path]) -> None:
     if not _was_published(ctx, _read(path)):
         aside = path.with_name(f"pipeline.edited-{datetime.now(UTC):%Y%m%dT%H%M%S.%f}.ipynb")
         path.rename(aside)
-        ctx.append("notebook.set_aside", line=f"Your edited {NOTEBOOK} is kept as {aside.name}")
+        ctx.append("notebook.set_aside", line=f"{NOTEBOOK} may hold edits, so it is kept as {aside.name}")
