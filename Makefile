@@ -1,9 +1,13 @@
 PYTHON ?= $(shell command -v python3.11 || command -v python3)
 BIN := .venv/bin
 DIST := dist
+# Many tests wait for a timeout, so there are more of these than cores.
+TEST_PROCESSES ?= 4
 PROJECTS := pyproject.toml $(wildcard adda-core/pyproject.toml adda-*/*/pyproject.toml)
 # The tests build environments of their own, with the same pins.
 export PIP_CONSTRAINT := $(CURDIR)/pins.txt
+# The tests start Python thousands of times.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-coding-agents test-llama test-slurm bench lint dist docs site pins
 
@@ -11,7 +15,7 @@ demo: .venv/ready
 	$(BIN)/adda run studies/welded_beam
 
 test: .venv/ready
-	$(BIN)/pytest -n auto --dist worksteal
+	$(BIN)/pytest -n $(TEST_PROCESSES) --dist worksteal
 
 # These need npm and bubblewrap, and about 1 GB. The runtimes can reach nothing but loopback.
 test-coding-agents: .venv/ready

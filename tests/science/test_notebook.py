@@ -52,12 +52,6 @@ def test_the_notebook_gives_the_feasible_design_first_and_runs_again_from_a_copy
         ("import time; time.sleep(300)", 'cell "mine" had not ended after 15 s'),
     ],
 )
-def test_a_figure_is_described_to_those_who_cannot_see_it(study):
-    lead = [propose(), delegate(), cell("df.plot.scatter('x1', 'y');"), *CLOSE]
-
-    assert '"y" against "x1": 2 points' in play(study, lead, NOTEBOOK, implementer=[evaluate(1, 2)]).opening("critic")
-
-
 def test_a_cell_that_kills_the_kernel_or_never_ends_is_named(study, source, said):
     played = play(study, [cell(source), *CLOSE, cell(""), CLOSE[0]], NOTEBOOK | {"cell_timeout": 15})
 
@@ -111,3 +105,9 @@ def test_verify_executes_the_notebook_again_on_a_copy_and_notices_edits(study, t
         notebook.write_bytes(before[notebook])
     next(copy.glob("runs/*/work/D001/a.txt")).unlink()
     assert 'does not reproduce here: cell "mine"' in str(verify(copy).findings[0])
+
+
+def test_a_figure_is_described_to_those_who_cannot_see_it(study):
+    lead = [propose(), delegate(), cell("df.plot.scatter('x1', 'y');"), *CLOSE]
+
+    assert '"y" against "x1": 2 points' in play(study, lead, NOTEBOOK, implementer=[evaluate(1, 2)]).opening("critic")

@@ -146,8 +146,12 @@ class Context:
         return self.session.host.meter.report(rows, store, self.delegation_id)
 
     def confine(self, folder: Path | None = None, reading: Sequence[Path] = ()) -> AbstractContextManager[Confined]:
-        """How to start code that an agent wrote. It may write `folder` or, by default, a temporary one."""
-        return self.session.sandbox.reading(*reading).confine(folder)
+        """How to start code that an agent wrote. It may write `folder` or, by default, a temporary one.
+
+        It may read the run or, if the agent is isolated, only that folder.
+        """
+        sandbox = self.session.host.sandbox if self.session.isolated else self.session.sandbox
+        return sandbox.reading(*reading).confine(folder)
 
     async def consult(self, advisor: str, message: str) -> Any:
         """Ask a gate's advisor. Gives what its tool passed to `finish`, or its words, or None if it did not answer."""

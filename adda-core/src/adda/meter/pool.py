@@ -218,23 +218,23 @@ class Pool:
 
     async def _start_once(self) -> Worker:
         config, confined = self._study.config, self._confined
-        # The files may have been edited since a worker last loaded them. Workers that start together look once.
-        if time.monotonic() > self._described + _FRESH_SECONDS:
-            self.description, self._described = self._describe(), time.monotonic()
-        description, timeout, patience = self.description, config.evaluator.timeout, float(_LOAD_SECONDS)
+        asked, timeout, patience = time.monotonic(), config.evaluator.timeout, float(_LOAD_SECONDS)
         channel: Channel
         if confined:
             timeout, patience = timeout or config.runtime.cell_timeout, config.runtime.cell_timeout
             command = [*confined.prefix, sys.executable, str(_WORKER)]
             channel = await LocalProcess.start(command, confined.folder, confined.env)
         else:
-            python = description.python or config.evaluator.python or sys.executable
+            python = self.description.python or config.evaluator.python or sys.executable
             command = [str(self._study.path(python)) if "/" in python else python, str(_WORKER)]
             channel = await self._launch(command, self._study.dir)
-        worker = Worker(channel, description.revision, timeout, bool(confined))
         try:
+            # The files may have been edited since a worker last loaded them. Workers that start together look once.
+            if self._described < max(asked, time.monotonic() - _FRESH_SECONDS):
+                self.description, self._described = self._describe(), time.monotonic()
+            worker = Worker(channel, self.description.revision, timeout, bool(confined))
             async with asyncio.timeout(patience):
-                reply = await worker.ask(self._setup(description))
+                reply = await worker.ask(self._setup(self.description))
             if reply is None:
                 code, said = await channel.stop()
                 raise LoadError(f"The evaluator {describe_exit(code)} on loading{said}.")
@@ -242,7 +242,7 @@ class Pool:
                 raise LoadError(f"The evaluator does not load: {str(reply['error']).rstrip('.')}.")
             self.parameters = Parameters.model_validate(reply)
         except BaseException as error:
-            await worker.stop()
+            await channel.stop()
             if isinstance(error, TimeoutError):
                 raise LoadError(f"The evaluator was still loading after {patience:g} s.") from None
             if isinstance(error, ValueError):
