@@ -22,6 +22,7 @@ def verdicts(run):
     return [each["status"] for each in json.loads((run.run_dir / "hypotheses.json").read_text())]
 
 
+@pytest.mark.slow
 def test_the_welded_beam_ends_gated_near_the_published_cost_with_an_executed_notebook(tmp_path):
     study = shutil.copytree(
         STUDIES / "welded_beam", tmp_path / "beam", ignore=shutil.ignore_patterns("runs", "*.ipynb")
@@ -38,6 +39,7 @@ def test_the_welded_beam_ends_gated_near_the_published_cost_with_an_executed_not
     assert "\x1b" not in ended.stdout
 
 
+@pytest.mark.slow
 def test_the_heat_sink_is_solved_on_its_finite_elements(tmp_path):
     study = shutil.copytree(STUDIES / "heat_sink", tmp_path / "s", ignore=shutil.ignore_patterns("runs", "*.ipynb"))
     run = AgenticRun(study, eval_budget=30, runtime={"pipeline_deliverable": False}, quiet=True).execute()

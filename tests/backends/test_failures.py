@@ -59,6 +59,7 @@ def test_a_base_url_with_no_scheme_is_refused(rig):
 
 
 @pytest.mark.parametrize("models", [403, "garbage", "drop"])
+@pytest.mark.slow
 def test_a_server_need_not_list_its_models(rig, models):
     assert rig.play(models=models)[0].status == "GATED"
 

@@ -47,6 +47,7 @@ def install(folder, *sources):
 
 
 @pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.slow
 def test_doctor_names_the_fault_and_a_run_that_needs_the_plugin_is_refused(tmp_path, study, fault):
     source, said, naming = FAULTS[fault]
     env = install(tmp_path / "site", source)

@@ -144,6 +144,7 @@ def test_a_full_disk_stops_the_run_with_its_record_intact_and_resumable(held):
     finish(held)
 
 
+@pytest.mark.slow
 def test_the_watchdog_ends_a_wedged_evaluator_at_twice_the_budget(held):
     with running(held, "--budget", "8", "--set", "runtime.run_backstop_multiple=50", module="adda.watchdog") as process:
         assert process.wait() == 124
@@ -151,6 +152,7 @@ def test_the_watchdog_ends_a_wedged_evaluator_at_twice_the_budget(held):
     assert states(held)[-1] == "interrupted"
 
 
+@pytest.mark.slow
 def test_the_watchdog_kills_a_frozen_host_and_closes_its_record(held):
     with running(held, "--budget", "8", module="adda.watchdog") as process:
         psutil.Process(process.pid).children()[0].children()[0].suspend()
@@ -162,6 +164,7 @@ def test_the_watchdog_kills_a_frozen_host_and_closes_its_record(held):
 
 
 @pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)])
+@pytest.mark.slow
 def test_stopping_the_watchdog_takes_the_run_down(held, number, code):
     with running(held, "--budget", "1h", module="adda.watchdog") as process:
         process.send_signal(number)

@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from wire.anthropic_server import AnthropicServer
 from wire.example_player import play_the_example
 
@@ -20,12 +22,16 @@ def call(*words, cwd):
     return ended.stdout
 
 
-def test_wheels_then_a_strangers_plugin_then_the_git_url_and_an_adapter(tmp_path, monkeypatch):
-    """One environment serves them all, since its third-party packages take the time."""
-    python, adda = (tmp_path / "env/bin" / name for name in ("python", "adda"))
-    call(sys.executable, "-m", "venv", "env", cwd=tmp_path)
+def new_environment(folder):
+    """Its python, its adda, and the command that installs into it."""
+    call(sys.executable, "-m", "venv", "env", cwd=folder)
+    python = folder / "env/bin/python"
+    return python, python.with_name("adda"), (python, "-m", "pip", "install", "--no-compile")
+
+
+def test_the_wheels_and_a_strangers_plugin(tmp_path, monkeypatch):
+    python, adda, pip = new_environment(tmp_path)
     call("make", "dist", f"DIST={tmp_path / 'dist'}", cwd=CHECKOUT)
-    pip = (python, "-m", "pip", "install", "--no-compile")
 
     call(*pip, "-f", "dist", "adda-core", "adda-backend-claude", cwd=tmp_path)
     shutil.copytree(CHECKOUT / "studies/example_study", tmp_path / "studies/example_study", ignore=NO_RUNS)
@@ -45,9 +51,11 @@ def test_wheels_then_a_strangers_plugin_then_the_git_url_and_an_adapter(tmp_path
     assert "No findings" in call(adda, "doctor", cwd=tmp_path)
     assert "3 passed" in call(python, "-m", "pytest", "plugin/tests", cwd=tmp_path)
 
-    ours = [line.split("==")[0] for line in call(python, "-m", "pip", "list", "--format=freeze", cwd=tmp_path).split()]
-    call(python, "-m", "pip", "uninstall", "-y", *(name for name in ours if name.startswith("adda")), cwd=tmp_path)
-    call(*pip, f"git+{CHECKOUT.as_uri()}", cwd=tmp_path)
+
+@pytest.mark.slow
+def test_the_git_url_and_an_adapter(tmp_path):
+    python, adda, pip = new_environment(tmp_path)
+    call(*pip, f"git+{CHECKOUT.as_uri()}", "pytest", cwd=tmp_path)
     call(adda, "init", "new", cwd=tmp_path)
     assert "GATED" in call(adda, "run", "new", "--set", "eval_budget=15", *QUICK, cwd=tmp_path)
     call(adda, "view", "new", "--html", "new.html", cwd=tmp_path)

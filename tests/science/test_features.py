@@ -38,6 +38,7 @@ async def adaptable(agent):
 
 
 @pytest.mark.parametrize("feature", [None, *OWNED])
+@pytest.mark.slow
 def test_each_feature_can_be_switched_off_and_leaves_no_trace(study, feature):
     off = {feature, *(["verdict_validator"] if feature == "hypothesis_ledger" else [])} - {None}
     backend = ScriptedBackend(strategizer=adaptable, implementer=[evaluate(0, 1)])

@@ -52,6 +52,7 @@ def test_the_notebook_gives_the_feasible_design_first_and_runs_again_from_a_copy
         ("import time; time.sleep(300)", 'cell "mine" had not ended after 15 s'),
     ],
 )
+@pytest.mark.slow
 def test_a_cell_that_kills_the_kernel_or_never_ends_is_named(study, source, said):
     played = play(study, [cell(source), *CLOSE, cell(""), CLOSE[0]], NOTEBOOK | {"cell_timeout": 15})
 
@@ -59,6 +60,7 @@ def test_a_cell_that_kills_the_kernel_or_never_ends_is_named(study, source, said
     assert (played.status, len(played.results("Verdict"))) == ("GATED", 1)
 
 
+@pytest.mark.slow
 def test_a_notebook_that_never_reproduces_ends_ungated_unreviewed_and_says_so(study):
     played = play(study, [cell("1 / 0"), *INSIST], NOTEBOOK)
 

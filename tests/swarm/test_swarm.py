@@ -229,6 +229,7 @@ def test_an_adviser_suggests_and_a_small_swarm_is_flat(tmp_path, mode):
     assert ("coordinator-1 suggests: Try ten." in played.results("Submit")[0]) == (mode == "advisory")
 
 
+@pytest.mark.slow
 def test_the_swarm_works_on_numeric_designs(tmp_path):
     async def script(agent):
         for x1 in (99, 3, int(name_of(agent)[-1])):

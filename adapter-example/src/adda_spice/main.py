@@ -35,7 +35,7 @@ DESCRIPTOR = {
 PRODUCER = {"kind": "adapter", "id": "spice", "revision": "0.1.0"}
 # Each task is an attenuation to reach, in dB, with at most 1 dB of passband loss.
 TASKS = {"easy": 20, "hard": 30}
-ORACLE, NO_FILTER = {"c_in": 6.2, "l_mid": 7.9, "c_out": 6.2}, {"c_in": 1e-6, "l_mid": 1e-6, "c_out": 1e-6}
+ORACLE, NO_FILTER = {"c_in": 5.7, "l_mid": 8, "c_out": 5.7}, {"c_in": 1e-6, "l_mid": 1e-6, "c_out": 1e-6}
 
 
 def evaluate(request: Path, result: Path) -> object:

@@ -40,6 +40,8 @@ def _in_words(figure: Figure, printer: Any, _cycle: bool) -> None:
 def print_result(run: Run, claimed: str | None = None) -> None:
     """`claimed` is the figure that the notebook's text gives."""
     if (shell := get_ipython()) and shell.display_formatter:
+        # The first figure sets up the inline backend. Later, that would undo the next line, or be undone by a style.
+        pyplot.close(pyplot.figure())
         shell.display_formatter.formatters["text/plain"].for_type(Figure, _in_words)
     headline = run.headline
     if headline:
