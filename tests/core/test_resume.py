@@ -77,6 +77,7 @@ def finish(study, *words):
 
 
 @pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)])
+@pytest.mark.slow
 def test_a_signal_in_mid_evaluation_loses_nothing_and_the_printed_command_resumes(held, number, code):
     with running(held) as process:
         assert (load_run(held).status, states(held)) == ("RUNNING", ["ok"] * 3)
@@ -173,6 +174,7 @@ def test_stopping_the_watchdog_takes_the_run_down(held, number, code):
     assert load_run(held).status == "FAILED"
 
 
+@pytest.mark.slow
 def test_the_watchdog_ends_a_hung_model_call(study):
     words = ["--backend", "openai", "--model", "m", "--budget", "6", "--set", "runtime.run_backstop_multiple=50"]
     with OpenAIServer(lambda request: Hang()) as server:

@@ -36,6 +36,7 @@ def with_lines(study, lines):
         ({"brief": " "}, ["PROBLEM_STATEMENT.md is empty"]),
     ],
 )
+@pytest.mark.slow
 def test_a_bad_study_exits_2_with_the_fix_and_spends_nothing(tmp_path, config, said):
     ended = adda("run", make_study(tmp_path, **{"backend": "autopilot"} | config))
 

@@ -77,6 +77,7 @@ def test_with_no_objective_the_markers_must_agree_with_each_other(tmp_path):
     assert played.status == "GATED"
 
 
+@pytest.mark.slow
 def test_an_edited_notebook_is_set_aside_and_an_untouched_one_is_replaced(study):
     async def inside_a_running_loop():
         return play(study, CLOSE, NOTEBOOK)

@@ -222,6 +222,7 @@ def test_managed_work_starts_when_what_it_waits_for_is_done(tmp_path):
 
 
 @pytest.mark.parametrize("mode", ["advisory", "auto"])
+@pytest.mark.slow
 def test_an_adviser_suggests_and_a_small_swarm_is_flat(tmp_path, mode):
     advice = [("Suggest", {"text": "Try ten."})]
     played = swarm(make_task(tmp_path), submit(1), f"coordination={{enabled: true, mode: {mode}}}", coordinator=advice)
