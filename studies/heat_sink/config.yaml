@@ -1,3 +1,4 @@
+# It needs `pip install scikit-fem`.
 backend: autopilot
 eval_budget: 80
 
