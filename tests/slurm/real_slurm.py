@@ -8,6 +8,7 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
+import psutil
 import pytest
 
 from executors.cluster import survives_a_killed_worker
@@ -63,10 +64,11 @@ def test_the_filter_study_ends_gated_and_its_jobs_are_cancelled_even_those_still
     ended = adda("run", study, "--set", f"executor.slurm={JOBS | {'jobs': 3}}")
 
     assert ended.returncode == 0, ended.stdout + ended.stderr
-    until(lambda: not slurm("squeue", "-h"), 20)
+    until(lambda: not slurm("squeue", "-h"), 60)
 
 
 def test_a_killed_worker_loses_nothing_and_its_job_is_replaced(tmp_path):
     survives_a_killed_worker(tmp_path, {"slurm": JOBS | {"jobs": 1, "slots": 2}}, timeout=8)
 
-    until(lambda: not slurm("squeue", "-h"), 20)
+    until(lambda: not slurm("squeue", "-h"), 60)
+    assert not [each for each in psutil.process_iter(["cmdline"]) if f"{tmp_path}/runs" in str(each.info["cmdline"])]

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import math
 import os
+import shlex
 import sys
 import tempfile
 from collections.abc import AsyncIterator
@@ -110,6 +111,9 @@ def _job_options(config: JobsConfig) -> dict[str, Any]:
         *(f"export {key}='{value}'" for key, value in _WORKER_ENV.items()),
         *given.get("job_script_prologue", ()),
     ]
+    if not given.get("job_script_epilogue"):
+        # A worker can hang as it closes. If its shell has ended by then, some batch systems lose sight of it.
+        given["python"] = f"exec {given.get('python') or shlex.quote(sys.executable)}"
     return {"job_name": "adda", **given, "job_script_prologue": prologue, "processes": 1, "nanny": False}
 
 
