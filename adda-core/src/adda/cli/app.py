@@ -41,7 +41,7 @@ def _refuse(error: StudyError) -> NoReturn:
 
 def main(arguments: Sequence[str] | None = None, default: str | None = None) -> None:
     """`default` is the command that is meant when the first word is none."""
-    # Python's default suits small heaps. With it, a tenth of the time to start goes on finding no garbage.
+    # Imports and records make many objects and little garbage, so the default collects too often.
     gc.set_threshold(100_000)
     words = list(sys.argv[1:] if arguments is None else arguments)
     first = words[0] if words else ""
