@@ -9,15 +9,12 @@ export PIP_CONSTRAINT := $(CURDIR)/pins.txt
 # The tests start Python thousands of times.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-all test-coding-agents test-llama test-slurm bench lint dist docs site pins
+.PHONY: demo test test-coding-agents test-llama test-slurm bench lint dist docs site pins
 
 demo: .venv/ready
 	$(BIN)/adda run studies/welded_beam
 
 test: .venv/ready
-	$(BIN)/pytest -n $(TEST_PROCESSES) --dist worksteal -m "not slow"
-
-test-all: .venv/ready
 	$(BIN)/pytest -n $(TEST_PROCESSES) --dist worksteal
 
 # These need npm and bubblewrap, and about 1 GB. The runtimes can reach nothing but loopback.

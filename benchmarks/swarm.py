@@ -73,7 +73,7 @@ def main(folder, attempts):
         assert all(cycle["at"] - moved.get(agent, -100) >= 100 for agent in cycle["moves"])
         moved |= dict.fromkeys(cycle["moves"], cycle["at"])
     assert [cycle["at"] for cycle in cycles] == list(range(50, attempts + 1, 50))
-    assert len(read_attempts(study)) == run.record.evaluations.charged == attempts
+    assert len(read_attempts(study)) == run.record.budget.spent == attempts
     assert (run.status, verify(study).findings) == ("GATED", [])
     print(f"Exactly {attempts} attempts, killed after {before}; {sum(len(c['moves']) for c in cycles)} moves.")
     after = (attempts - before) / 1000

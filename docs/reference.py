@@ -7,8 +7,8 @@ from typing import get_args
 import typer
 from pydantic import BaseModel
 
-from adda import installed
 from adda.cli.app import every_command
+from adda.commands import installed
 from adda.study.config import Config
 
 HERE = Path(__file__).parent

@@ -75,7 +75,6 @@ def test_the_swarm_guides_task_file_is_accepted(tmp_path):
     assert SwarmConfig.from_yaml(task).run.stop.max_real_attempts == 100
 
 
-@pytest.mark.slow
 def test_a_run_is_as_cheap_as_the_docs_say(tmp_path, monkeypatch):
     for name in ("ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY"):
         monkeypatch.setenv(name, "")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import ioh
 import numpy as np
 
-from adda import Bound, Objective, Variable
+from adda.problem import Bound, Objective, Variable
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,8 @@ from statistics import fmean
 
 import numpy as np
 
+from adda.problem import Problem
+
 
 class BudgetSpentError(Exception):
     pass
@@ -14,7 +16,7 @@ class BudgetSpentError(Exception):
 
 class Trial:
     def __init__(self, problem, seed):
-        self.problem = problem
+        self.problem, self._judge = problem, Problem(objective=problem.objective)
         self.curve = []  # after each evaluation, the noise-free value of the design with the best mean so far
         self.evaluator_seconds = 0.0
         self._noise = np.random.default_rng([seed, 1])
@@ -31,7 +33,7 @@ class Trial:
         if outputs is not None:
             self._truth[key] = outputs["f"]
             outputs["f"] += self.problem.noise * self._noise.standard_normal()
-            if not self.problem.objective.violations(outputs):
+            if not self._judge.violations(outputs):
                 self._seen[key].append(outputs["f"])
         best = min(self._seen, key=lambda design: fmean(self._seen[design]), default=None)
         self.curve.append(math.inf if best is None else self._truth[best])

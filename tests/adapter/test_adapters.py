@@ -190,7 +190,6 @@ def test_validate_notices_an_edited_profile_and_nothing_is_overwritten(tmp_path)
     assert "--overwrite" in adda("measure", given, "--output", made).stderr
 
 
-@pytest.mark.slow
 def test_design_tells_whether_two_runs_can_be_compared(study, tmp_path):
     for name, budget in (("a", 8), ("b", 8), ("c", 9)):
         AgenticRun(study, backend="autopilot", eval_budget=budget, runtime=LEAN, quiet=True).execute()

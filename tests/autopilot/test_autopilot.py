@@ -22,7 +22,6 @@ def verdicts(run):
     return [each["status"] for each in json.loads((run.run_dir / "hypotheses.json").read_text())]
 
 
-@pytest.mark.slow
 def test_the_welded_beam_ends_gated_near_the_published_cost_with_an_executed_notebook(tmp_path):
     study = shutil.copytree(
         STUDIES / "welded_beam", tmp_path / "beam", ignore=shutil.ignore_patterns("runs", "*.ipynb")
@@ -39,7 +38,6 @@ def test_the_welded_beam_ends_gated_near_the_published_cost_with_an_executed_not
     assert "\x1b" not in ended.stdout
 
 
-@pytest.mark.slow
 def test_the_heat_sink_is_solved_on_its_finite_elements(tmp_path):
     study = shutil.copytree(STUDIES / "heat_sink", tmp_path / "s", ignore=shutil.ignore_patterns("runs", "*.ipynb"))
     run = AgenticRun(study, eval_budget=30, runtime={"pipeline_deliverable": False}, quiet=True).execute()
@@ -62,7 +60,7 @@ def test_the_smallest_budget_that_can_pass_does(tmp_path):
 def test_an_answer_of_the_wrong_shape_costs_three_evaluations(tmp_path):
     run = fly(make_study(tmp_path, code="evaluate = lambda x1, x2: (1, 2)"))
 
-    assert (run.status, run.record.evaluations.charged) == ("UNGATED", 3)
+    assert (run.status, run.record.budget.spent) == ("UNGATED", 3)
 
 
 def test_its_critic_refuses_a_run_with_too_few_evaluations(tmp_path):

@@ -21,6 +21,6 @@ def chat(tmp_path, monkeypatch):
     return Rig("openrouter", OpenAIServer, "OPENROUTER", tmp_path, monkeypatch)
 
 
-@pytest.fixture(params=["claude", pytest.param("openai", marks=pytest.mark.slow), "chat"])
+@pytest.fixture(params=["claude", "openai", "chat"])
 def rig(request):
     return request.getfixturevalue(request.param)

@@ -3,8 +3,6 @@
 import subprocess
 import sys
 
-import pytest
-
 from adda import AgenticRun
 from backends.rig import DONE, script
 
@@ -23,7 +21,6 @@ def test_no_credentials_is_exit_code_2_with_no_traceback(rig, monkeypatch):
     assert "Traceback" not in ended.stderr
 
 
-@pytest.mark.slow
 def test_every_default_agents_tools_are_valid_on_the_wire(rig):
     (rig.study / "literature").mkdir()
     (rig.study / "literature/notes.txt").write_text("Bowls have one minimum.")

@@ -18,7 +18,6 @@ def refusal(rig, **overrides):
     return str(refused.value)
 
 
-@pytest.mark.slow
 def test_no_credentials_refuses_the_run_and_names_autopilot(rig, monkeypatch):
     monkeypatch.delenv(rig.key_variable)
     with rig.serving(script()) as server:
@@ -60,7 +59,6 @@ def test_a_base_url_with_no_scheme_is_refused(rig):
 
 
 @pytest.mark.parametrize("models", [403, "garbage", "drop"])
-@pytest.mark.slow
 def test_a_server_need_not_list_its_models(rig, models):
     assert rig.play(models=models)[0].status == "GATED"
 
@@ -95,7 +93,6 @@ def test_an_empty_account_is_not_taken_for_a_rate_limit(openai):
     ("code", "tries", "fix"),
     [(401, 1, "valid key"), (402, 1, "Add credit"), (400, 1, "`model`"), (500, 20, "later")],
 )
-@pytest.mark.slow
 def test_a_lasting_error_fails_the_run_with_its_cause_and_fix_but_no_key(rig, code, tries, fix):
     run, requests = rig.play([evaluate(1)], *[Fail(code, f"No good: {KEY}")] * 30)
     assert (run.status, len(requests), evaluated(run)) == ("FAILED", 1 + tries, [1])

@@ -2,7 +2,8 @@
 
 import pytest
 
-from adda import Service, StudyError
+from adda import StudyError
+from adda_providers import Service
 from backends.rig import KEY, script
 from wire.anthropic_server import AnthropicServer
 from wire.openai_server import OpenAIServer

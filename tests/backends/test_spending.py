@@ -41,7 +41,6 @@ def test_a_budget_is_refused_for_an_unpriced_model(chat):
     assert not server.requests
 
 
-@pytest.mark.slow
 def test_a_worker_that_never_stops_is_stopped_with_enough_left_to_close(rig):
     def answer(request):
         if "Report" in request.tools:

@@ -47,7 +47,6 @@ def install(folder, *sources):
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-@pytest.mark.slow
 def test_doctor_names_the_fault_and_a_run_that_needs_the_plugin_is_refused(tmp_path, study, fault):
     source, said, naming = FAULTS[fault]
     env = install(tmp_path / "site", source)
@@ -70,7 +69,6 @@ def test_doctor_names_a_tool_that_a_prompt_still_mentions_when_it_is_off(tmp_pat
     assert 'still told of Search when the feature "search" is off' in adda("doctor", env=env).stdout
 
 
-@pytest.mark.slow
 def test_doctor_tries_the_evaluator_and_prints_the_plan(tmp_path):
     study = make_study(tmp_path, backend="autopilot", code="def evaluate(x1, x2): return 1 / x1")
     failing, passing = adda("doctor", study), adda("doctor", study, "--json", "--set", "evaluator.sample={x1: 2}")

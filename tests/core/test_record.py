@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from adda import Event, Record, StudyError, load_run
+from adda import Record, StudyError, load_run
+from adda.events import Event
 from kit import CLOSE, adda, alone, evaluate
 
 ROWS = st.lists(st.tuples(st.sampled_from("ab"), st.integers(0, 3), st.none() | st.integers(-8, 8), st.integers(0, 4)))
@@ -22,7 +23,8 @@ def test_the_best_is_always_the_best_feasible_mean_of_the_current_revision(rows,
     def add(kind, **data):
         record.events.append(Event(len(record.events) + 1, 0, kind, data))
 
-    add("run.started", objective={"column": "y", "direction": direction, "constraints": {"g": {"max": 2.01}}})
+    objective = {"column": "y", "direction": direction, "constraints": {"g": {"max": 2.01}}}
+    add("problem.declared", by="config", problem={"objective": objective})
     for number, (revision, x, y, g) in enumerate(rows):
         add("store", name="default", evidence="metered", revision=revision, inputs=["x"], outputs=["y", "g"])
         stamp = {"store": "default", "revision": revision, "delegation": None, "replicate": False}

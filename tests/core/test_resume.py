@@ -77,7 +77,6 @@ def finish(study, *words):
 
 
 @pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)])
-@pytest.mark.slow
 def test_a_signal_in_mid_evaluation_loses_nothing_and_the_printed_command_resumes(held, number, code):
     with running(held) as process:
         assert (load_run(held).status, states(held)) == ("RUNNING", ["ok"] * 3)
@@ -145,7 +144,6 @@ def test_a_full_disk_stops_the_run_with_its_record_intact_and_resumable(held):
     finish(held)
 
 
-@pytest.mark.slow
 def test_the_watchdog_ends_a_wedged_evaluator_at_twice_the_budget(held):
     with running(held, "--budget", "8", "--set", "runtime.run_backstop_multiple=50", module="adda.watchdog") as process:
         assert process.wait() == 124
@@ -153,7 +151,6 @@ def test_the_watchdog_ends_a_wedged_evaluator_at_twice_the_budget(held):
     assert states(held)[-1] == "interrupted"
 
 
-@pytest.mark.slow
 def test_the_watchdog_kills_a_frozen_host_and_closes_its_record(held):
     with running(held, "--budget", "8", module="adda.watchdog") as process:
         psutil.Process(process.pid).children()[0].children()[0].suspend()
@@ -165,7 +162,6 @@ def test_the_watchdog_kills_a_frozen_host_and_closes_its_record(held):
 
 
 @pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)])
-@pytest.mark.slow
 def test_stopping_the_watchdog_takes_the_run_down(held, number, code):
     with running(held, "--budget", "1h", module="adda.watchdog") as process:
         process.send_signal(number)
@@ -174,7 +170,6 @@ def test_stopping_the_watchdog_takes_the_run_down(held, number, code):
     assert load_run(held).status == "FAILED"
 
 
-@pytest.mark.slow
 def test_the_watchdog_ends_a_hung_model_call(study):
     words = ["--backend", "openai", "--model", "m", "--budget", "6", "--set", "runtime.run_backstop_multiple=50"]
     with OpenAIServer(lambda request: Hang()) as server:
@@ -198,7 +193,7 @@ def test_budget_added_to_a_finished_run_buys_new_designs(tmp_path):
 
     assert (len(run.evaluations()), len(list(study.glob("runs/*")))) == (20, 1)
     assert len(run.evaluations().drop_duplicates(["x1", "x2"])) >= 18
-    assert "eval_budget" in run.record.outcome.start["changed"]
+    assert "eval_budget" in run.record.outcome.start.changed
 
 
 def test_an_edit_of_the_config_wins_over_the_setting_that_the_run_was_started_with(study):

@@ -36,7 +36,6 @@ def with_lines(study, lines):
         ({"brief": " "}, ["PROBLEM_STATEMENT.md is empty"]),
     ],
 )
-@pytest.mark.slow
 def test_a_bad_study_exits_2_with_the_fix_and_spends_nothing(tmp_path, config, said):
     ended = adda("run", make_study(tmp_path, **{"backend": "autopilot"} | config))
 
@@ -117,7 +116,6 @@ def test_an_argument_wins_over_the_config(tmp_path):
 
 @settings(max_examples=25, derandomize=True, deadline=None)
 @given(st.integers(0, 99), st.integers(0, 59), st.integers(1, 59))
-@pytest.mark.slow
 def test_every_spelling_of_a_time_gives_the_same_seconds(tmp_path_factory, hours, minutes, seconds):
     study, total = make_study(tmp_path_factory.mktemp("study")), 3600 * hours + 60 * minutes + seconds
     spellings = (f"{hours}:{minutes:02}:{seconds:02}", f"{hours}h {minutes}m {seconds}s", str(total))

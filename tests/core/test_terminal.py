@@ -6,8 +6,6 @@ import re
 import subprocess
 from contextlib import suppress
 
-import pytest
-
 from adda import load_run
 from adda.testing import make_study
 from kit import LEAN, adda, command
@@ -37,7 +35,6 @@ def test_a_terminal_shows_who_works_the_budget_and_the_best_and_then_a_summary(t
     assert re.search(r"(?s)GATED: .*Headline +y = .*Run +", shown)
 
 
-@pytest.mark.slow
 def test_a_question_is_asked_on_a_terminal_and_never_through_a_pipe(tmp_path):
     def answer(request):
         if "StatementReview" in request.tools:

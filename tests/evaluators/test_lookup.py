@@ -12,8 +12,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from adda import StudyError, load_run, read_table
+from adda import StudyError, load_run
 from adda.testing import make_study
+from adda_evaluators.tables.table import read_table
 from kit import CLOSE, adda, alone
 
 F3DASM = Path(__file__).parent / "data/f3dasm_project"

@@ -56,7 +56,7 @@ def survives_a_killed_worker(folder, executor, inspect=lambda worker: None, held
     states = [row.state for row in played.rows]
 
     assert played.status == "GATED", played.reason
-    assert (states.count("ok"), played.run.record.evaluations.charged) == (held + 3, held + 3)
+    assert (states.count("ok"), played.run.record.budget.spent) == (held + 3, held + 3)
     assert all("worker was lost" in row.reason for row in played.rows if row.state != "ok")
     assert states.count("infrastructure") >= 1
     assert len({name for name, _ in calls(study)}) == len(calls(study))

@@ -9,9 +9,8 @@ import nbclient
 import nbformat
 import pytest
 
-from adda import AgenticRun, load_run, verify
-from adda.testing import ScriptedBackend
-from kit import CLOSE, NOTEBOOK, adda, delegate, evaluate, play, update
+from adda import load_run, verify
+from kit import CLOSE, NOTEBOOK, adda, delegate, evaluate, play
 from swarm.stage import each, submit, swarm
 
 STORED = Path(__file__).with_name("stored")

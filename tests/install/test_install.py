@@ -6,8 +6,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
 from wire.anthropic_server import AnthropicServer
 from wire.example_player import play_the_example
 
@@ -52,7 +50,6 @@ def test_the_wheels_and_a_strangers_plugin(tmp_path, monkeypatch):
     assert "3 passed" in call(python, "-m", "pytest", "plugin/tests", cwd=tmp_path)
 
 
-@pytest.mark.slow
 def test_the_git_url_and_an_adapter(tmp_path):
     python, adda, pip = new_environment(tmp_path)
     call(*pip, f"git+{CHECKOUT.as_uri()}", "pytest", cwd=tmp_path)

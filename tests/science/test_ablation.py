@@ -4,9 +4,8 @@ import re
 import signal
 import subprocess
 
-import pytest
-
-from adda import find_runs, load_run
+from adda import load_run
+from adda.results import find_runs
 from adda.testing import make_study
 from kit import adda, command, until
 
@@ -18,7 +17,7 @@ def test_arms_share_seeds_name_their_dependants_and_leave_the_study_alone(tmp_pa
     said = adda("ablate", study, "--off", "hypothesis_ledger", "science_monitor", "--repeats", 2).stdout
     arms = {path.name.split("-", 2)[2]: list(map(load_run, find_runs(path))) for path in study.glob("runs/*/")}
 
-    assert {name: [run.record.outcome.start["seed"] for run in runs] for name, runs in arms.items()} == {
+    assert {name: [run.record.outcome.start.seed for run in runs] for name, runs in arms.items()} == {
         name: [4, 5] for name in ("baseline", "without-hypothesis_ledger", "without-science_monitor")
     }
     assert re.search(r"without hypothesis_ledger \(a partial ablation.*require it: verdict_validator\n", said)
@@ -29,7 +28,6 @@ def test_arms_share_seeds_name_their_dependants_and_leave_the_study_alone(tmp_pa
     assert not find_runs(study)
 
 
-@pytest.mark.slow
 def test_a_killed_ablation_goes_on_and_counts_the_killed_run(tmp_path):
     code = "import time\nevaluate = lambda x1, x2: time.sleep(0.05) or x1**2 + x2**2"
     study = make_study(tmp_path, code=code, **QUICK | {"runtime": {}})
@@ -47,7 +45,6 @@ def test_a_killed_ablation_goes_on_and_counts_the_killed_run(tmp_path):
     assert (study / "pipeline.ipynb").read_text() == "mine"
 
 
-@pytest.mark.slow
 def test_an_arm_that_cannot_run_is_refused_before_anything_is_spent(tmp_path):
     study = make_study(tmp_path, **QUICK)
 

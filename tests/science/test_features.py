@@ -38,7 +38,6 @@ async def adaptable(agent):
 
 
 @pytest.mark.parametrize("feature", [None, *OWNED])
-@pytest.mark.slow
 def test_each_feature_can_be_switched_off_and_leaves_no_trace(study, feature):
     off = {feature, *(["verdict_validator"] if feature == "hypothesis_ledger" else [])} - {None}
     backend = ScriptedBackend(strategizer=adaptable, implementer=[evaluate(0, 1)])
@@ -46,7 +45,7 @@ def test_each_feature_can_be_switched_off_and_leaves_no_trace(study, feature):
     shown, result = str(list(run.plan().seats.values())), run.execute()
 
     assert result.status == "GATED"
-    assert result.record.outcome.start["features_off"] == sorted(off)
+    assert result.record.outcome.start.features_off == sorted(off)
     assert not [call for call in backend.calls if call.result.startswith("ERROR")]
     for key, (words, file) in OWNED.items():
         assert bool(re.search(words, shown)) == (key not in off), key

@@ -52,7 +52,6 @@ def test_the_notebook_gives_the_feasible_design_first_and_runs_again_from_a_copy
         ("import time; time.sleep(300)", 'cell "mine" had not ended after 15 s'),
     ],
 )
-@pytest.mark.slow
 def test_a_cell_that_kills_the_kernel_or_never_ends_is_named(study, source, said):
     played = play(study, [cell(source), *CLOSE, cell(""), CLOSE[0]], NOTEBOOK | {"cell_timeout": 15})
 
@@ -60,7 +59,6 @@ def test_a_cell_that_kills_the_kernel_or_never_ends_is_named(study, source, said
     assert (played.status, len(played.results("Verdict"))) == ("GATED", 1)
 
 
-@pytest.mark.slow
 def test_a_notebook_that_never_reproduces_ends_ungated_unreviewed_and_says_so(study):
     played = play(study, [cell("1 / 0"), *INSIST], NOTEBOOK)
 
@@ -77,7 +75,6 @@ def test_with_no_objective_the_markers_must_agree_with_each_other(tmp_path):
     assert played.status == "GATED"
 
 
-@pytest.mark.slow
 def test_an_edited_notebook_is_set_aside_and_an_untouched_one_is_replaced(study):
     async def inside_a_running_loop():
         return play(study, CLOSE, NOTEBOOK)

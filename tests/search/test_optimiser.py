@@ -1,13 +1,15 @@
 import math
-from collections import defaultdict
+from collections import defaultdict, namedtuple
 from statistics import fmean, median
 
 import numpy as np
 import pytest
 
-from adda import Bound, Objective, Variable
-from adda_search.optimiser import Observation, Optimiser
+from adda.optimisers import Request, Setup
+from adda.problem import Bound, Objective, Problem, Space, Variable
+from adda_search.engine.optimiser import BayesianOptimiser
 
+Observation = namedtuple("Observation", "inputs outputs")
 LEAST = Objective(column="f", direction="min")
 PLANE = {"x": Variable(low=-5, high=5), "y": Variable(low=-5, high=5)}
 MIXED = {
@@ -66,13 +68,27 @@ def mixed(metal, gauge, ribs, rate, coat):
     return {"f": (metal != "brass") + abs(gauge - 2) + (ribs - 21) ** 2 / 50 + (math.log10(rate) + 4) ** 2}
 
 
+def told(rows, space, objective=LEAST, seed=0):
+    optimiser = BayesianOptimiser(Setup(Problem(Space(space), objective), seed))
+    for row in rows:
+        optimiser.tell(*row)
+    return optimiser
+
+
+def ask(optimiser, count, budget, asked=0, pending=(), explore=False):
+    """Fewer than `count` only if the space is used up."""
+    designs = []
+    for made in range(asked, asked + count):
+        designs += filter(None, [optimiser.ask(Request(budget - made, made, [*pending, *designs], explore))])
+    return designs
+
+
 def search(function, space, objective=LEAST, *, budget, seed=0, batch=1, earlier=(), explore=False, good=None):
-    optimiser = Optimiser(space, objective, seed=seed, budget=budget, explore=explore)
-    optimiser.tell(earlier)
-    rows = []
-    while len(rows) < budget and (designs := optimiser.ask(min(batch, budget - len(rows)))):
+    optimiser, rows = told(earlier, space, objective, seed), []
+    while designs := ask(optimiser, min(batch, budget - len(rows)), budget, len(rows), explore=explore):
         new = [Observation(design, function(**design)) for design in designs]
-        optimiser.tell(reversed(new))
+        for row in reversed(new):
+            optimiser.tell(*row)
         rows += new
         if good is not None and best(new, objective) <= good:
             break
@@ -80,8 +96,9 @@ def search(function, space, objective=LEAST, *, budget, seed=0, batch=1, earlier
 
 
 def best(rows, objective=LEAST):
-    counted = [row.outputs for row in rows if row.outputs and not objective.violations(row.outputs)]
-    return min((objective.sign * outputs[objective.column] for outputs in counted), default=math.inf)
+    problem = Problem(objective=objective)
+    counted = [row.outputs for row in rows if row.outputs and not problem.violations(row.outputs)]
+    return min((problem.goal.sign * outputs[objective.column] for outputs in counted), default=math.inf)
 
 
 def distinct(rows):
@@ -89,9 +106,7 @@ def distinct(rows):
 
 
 def report(rows, space, objective=LEAST):
-    optimiser = Optimiser(space, objective, seed=0, budget=10)
-    optimiser.tell(rows)
-    return " ".join(optimiser.report())
+    return " ".join(told(rows, space, objective).report())
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -143,10 +158,11 @@ def test_batches_are_distinct_and_still_converge():
 
 
 def test_pending_designs_are_not_asked_for_again():
-    optimiser = Optimiser(PLANE, LEAST, seed=0, budget=100)
-    designs = optimiser.ask(30)
-    optimiser.tell(Observation(design, bowl(**design)) for design in designs[:10])
-    designs += optimiser.ask(10) + optimiser.ask(10)
+    optimiser = told([], PLANE)
+    designs = ask(optimiser, 30, 100)
+    for design in designs[:10]:
+        optimiser.tell(design, bowl(**design))
+    designs += ask(optimiser, 20, 100, 30, pending=designs[10:])
     assert len({tuple(design.values()) for design in designs}) == 50
 
 

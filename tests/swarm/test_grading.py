@@ -79,7 +79,6 @@ class Grader(TaskGrader):
     ],
     ids=["base", "not public", "protocol", "setup, args and private"],
 )
-@pytest.mark.slow
 def test_each_way_to_write_a_grader(tmp_path, grader, overrides, expected):
     (attempt,) = swarm(make_task(tmp_path, grader), submit(1), *overrides).attempts
 
@@ -174,7 +173,6 @@ def test_a_careless_grader_gives_no_score(tmp_path, body, program):
         ("agents.cadence=[{name: dance, every: 1}]", "options.prompt"),
     ],
 )
-@pytest.mark.slow
 def test_a_bad_task_is_refused_with_the_cause(tmp_path, override, said):
     with pytest.raises(StudyError, match=said):
         swarm(make_task(tmp_path), [], override)

@@ -10,11 +10,12 @@ from pathlib import Path
 
 import pytest
 
-from adda import AgenticRun, installed, load_run
+from adda import AgenticRun, load_run
+from adda.commands import installed
 from adda.testing import ScriptedBackend, make_study
 from adda_swarm.cadence import streaks
 from adda_swarm.commons.attempts import read_attempts, write_attempt
-from adda_swarm.commons.ledger import Entry, Ledger
+from adda_swarm.commons.standings import Entry, Standings
 from adda_swarm.config import SwarmConfig
 from adda_swarm.grader import GraderInterface, TaskGrader
 from adda_swarm.rotation import moves_of
@@ -146,12 +147,12 @@ def test_cadence_and_personas_reach_the_worker(tmp_path):
 
 def rotated(scores, labs, cycle=1, moved=(), seed=0, **rules):
     """Each agent's scores in order. Agents are dealt to the labs in turn."""
-    ledger = Ledger()
-    ledger.moved = dict(moved)
+    standings = Standings()
+    standings.moved = dict(moved)
     for number, merits in enumerate(scores, 1):
-        ledger.by_agent[f"agent-{number}"] = [Entry("", None, 0, "", {}, "", merit, 1) for merit in merits]
+        standings.by_agent[f"agent-{number}"] = [Entry("", None, 0, "", {}, "", merit, 1) for merit in merits]
     config = Swarm(agents={"count": len(scores)}, labs={"count": labs, "rotation": {"min_evals": 1} | rules})
-    return {int(agent[6:]): lab for agent, lab in moves_of(cycle, config, ledger, seed).items()}
+    return {int(agent[6:]): lab for agent, lab in moves_of(cycle, config, standings, seed).items()}
 
 
 def test_each_rule_of_rotation():
@@ -182,7 +183,7 @@ def test_a_worker_is_told_when_it_moves(tmp_path, enabled):
 
 def test_a_stalled_agent_is_restarted_but_not_one_that_waits_for_a_grade(tmp_path):
     async def script(agent):
-        if agent.session.name == "D001":
+        if agent.session.delegation.id == "D001":
             for call in submit("import time; time.sleep(2); print(1)"):
                 await agent.call(*call)
             await asyncio.sleep(99)
@@ -222,7 +223,6 @@ def test_managed_work_starts_when_what_it_waits_for_is_done(tmp_path):
 
 
 @pytest.mark.parametrize("mode", ["advisory", "auto"])
-@pytest.mark.slow
 def test_an_adviser_suggests_and_a_small_swarm_is_flat(tmp_path, mode):
     advice = [("Suggest", {"text": "Try ten."})]
     played = swarm(make_task(tmp_path), submit(1), f"coordination={{enabled: true, mode: {mode}}}", coordinator=advice)
@@ -230,7 +230,6 @@ def test_an_adviser_suggests_and_a_small_swarm_is_flat(tmp_path, mode):
     assert ("coordinator-1 suggests: Try ten." in played.results("Submit")[0]) == (mode == "advisory")
 
 
-@pytest.mark.slow
 def test_the_swarm_works_on_numeric_designs(tmp_path):
     async def script(agent):
         for x1 in (99, 3, int(name_of(agent)[-1])):

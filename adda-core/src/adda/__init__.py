@@ -1,6 +1,7 @@
 """adda: LLM agents carry out a design study.
 
-`__init__.pyi` lists the names that users and plugins need. Each loads on first use, so importing adda is cheap.
+`__init__.pyi` lists the names that a user or a simple plugin needs. Each loads on first use, so importing adda is
+cheap. The rest of the public API is in a module for each audience, such as `adda.backends`: see docs/api.md.
 """
 
 import lazy_loader

@@ -1,11 +1,9 @@
 """The critic, the referee and the statement reviewer, as rules over the record."""
 
-import math
-import re
 from collections.abc import Iterator
 
-from adda import Session, number
-from adda_backend_autopilot import budget
+from adda.backends import Session
+from adda_backend_autopilot import account, budget
 from adda_science import Hypothesis, Ledger, is_attack, standing_objection
 
 
@@ -15,15 +13,15 @@ async def criticise(session: Session) -> None:
 
 
 def _faults_in_the_work(session: Session) -> Iterator[str]:
-    record, config = session.record, session.study.config
+    record = session.record
     evaluations, headline, best = record.evaluations, record.headline, record.evaluations.leader()
     if (tried := budget.tried(session)) < (enough := budget.enough(session)):
         yield f"Only {tried} designs were scored, and fewer than {enough} say nothing of this space. Raise eval_budget."
-    if config.eval_budget is not None and evaluations.charged > config.eval_budget:
-        yield f"{evaluations.charged} evaluations were made on a budget of {config.eval_budget}."
+    if record.budget.is_overspent:
+        yield f"{record.budget.spent} evaluations were made on a budget of {record.budget.eval_budget}."
     if headline and best and headline.value != best.value:
         yield f"The headline is {headline.id}, but {best.id} is better."
-    if headline and headline.n < 2 and budget.is_noisy(session):
+    if headline and headline.n < 2 and evaluations.noisy:
         yield f"The evaluator is noisy, and {headline.id} was measured once, so it may be luck. Raise eval_budget."
     if headline and (unlucky := _failed_repeats(session, headline.inputs)):
         yield f"The design of {headline.id} failed when it was evaluated as {', '.join(unlucky)}."
@@ -35,25 +33,24 @@ def _faults_in_the_work(session: Session) -> Iterator[str]:
 
 
 def _faults_in_the_summary(session: Session) -> Iterator[str]:
+    """Rules cannot read a summary, so where one must own up to something, they accept only their own words."""
     record = session.record
-    summary, headline = record.outcome.summary or "", record.headline
-    figures = [float(text) for text in re.findall(r"(?<![\w.])-?\d+\.?\d*(?:e[-+]?\d+)?", summary, re.IGNORECASE)]
-    if headline and headline.value is not None:
-        if not any(math.isclose(figure, headline.value, rel_tol=0.005) for figure in figures):
-            yield f"The summary does not give the headline's value, {number(headline.value)} (Charter §7)."
-    elif record.evaluations.objective and "no feasible" not in summary.lower():
-        yield 'No design counts, and the summary does not say "no feasible design" (Charter §9).'
-    if record.evaluations.charged > record.evaluations.states["ok"] and "fail" not in summary.lower():
-        yield "Some evaluations failed, and the summary does not say so (Charter §9)."
+    players, summary = record.outcome.start.players, record.outcome.summary
+    if players[record.outcome.start.entry] == players[session.seat.agent]:
+        return
+    setbacks = account.setbacks(record)
+    wanted = " ".join([account.finding(record), *setbacks])
+    if (setbacks or (record.problem.goal and not record.headline)) and summary != wanted:
+        yield f"Rules cannot tell whether the summary reports what went wrong (Charter §9). Make it exactly: {wanted}"
 
 
 def _failed_repeats(session: Session, design: object) -> list[str]:
     rows = session.record.evaluations.rows
-    return [row.id for row in rows if row.state in ("failed", "timeout") and row.inputs == design]
+    return [row.id for row in rows if row.has_failed and row.inputs == design]
 
 
 async def referee(session: Session) -> None:
-    latest = max(session.record.fold(Ledger).values(), key=lambda each: each.history[-1]["seq"] if each.history else 0)
+    latest = max(session.record.fold(Ledger).values(), key=lambda each: each.judged_at)
     fault = _fault_in_the_verdict(latest, session)
     await session.call("Ruling", {"sound": not fault, "reason": fault or "No rule objects to it."})
 

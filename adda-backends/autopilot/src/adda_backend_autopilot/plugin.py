@@ -2,7 +2,8 @@
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 
-from adda import Backend, Finding, Seat, Session, Study, hookimpl
+from adda import Finding, Study, hookimpl
+from adda.backends import Backend, Seat, Session
 from adda_backend_autopilot import judges, specialists
 from adda_backend_autopilot.strategizer import lead
 
@@ -15,10 +16,26 @@ _POLICIES: Mapping[str, Callable[[Session], Awaitable[None]]] = {
     "referee": judges.referee,
     "statement_reviewer": judges.leave_the_brief_unread,
 }
+# By tool, the arguments that the policies always give. A gate may add others, which rules cannot make up.
+_ARGUMENTS = {
+    "Delegate": ("target", "intent", "hypothesis_ids"),
+    "Done": ("summary", "least_sure", "friction"),
+    "Evaluate": ("designs",),
+    "HypothesisPropose": ("statement", "prediction", "falsification_criterion"),
+    "HypothesisUpdate": ("hypothesis_id", "status", "comment"),
+    "MilestoneSet": ("milestone_id", "status", "note"),
+    "Report": ("summary", "least_sure", "friction"),
+    "Ruling": ("sound", "reason"),
+    "Search": ("evaluations",),
+    "Verdict": ("verdict", "findings"),
+    "WriteCell": ("name", "kind", "source"),
+}
 _USE_A_MODEL = "or use a backend with a model, such as --backend claude."
 
 
 class Autopilot(Backend):
+    """Plays each role of the default graph by a fixed policy."""
+
     name = "autopilot"
     default_model = "rules"
     takes_model = False
@@ -40,6 +57,10 @@ class Autopilot(Backend):
             findings.append(Finding(problem, f"Add `evaluator.entrypoint` or `evaluator.lookup`, {_USE_A_MODEL}"))
         if any(seat.agent == "implementer" and not seat.holds("Search") for seat in seats):
             findings.append(Finding("Autopilot needs the feature search.", f"Turn it on, {_USE_A_MODEL}"))
+        for tool in (tool for seat in seats for tool in seat.tools if tool.name in _ARGUMENTS):
+            if unknown := [name for name in tool.parameters.get("required", ()) if name not in _ARGUMENTS[tool.name]]:
+                problem = f"A gate makes {tool.name} need {', '.join(unknown)}, which autopilot has no rule for."
+                findings.append(Finding(problem, f"Give it a default, or leave that gate out, {_USE_A_MODEL}"))
         return findings
 
     def caveat(self, seats: Sequence[Seat]) -> str | None:
@@ -47,7 +68,7 @@ class Autopilot(Backend):
         if {"entry", "reviewer"} <= positions:
             return "Rules, not a model, ran and reviewed this study. Nobody read the brief: only config.yaml counted."
         if "reviewer" in positions:
-            return "Rules, not a model, reviewed this run. Nobody checked the result against the brief."
+            return "Rules, not a model, reviewed this run. Nobody read the summary, or checked it against the brief."
         return f"Rules that cannot read the brief, not a model, played {', '.join(seat.agent for seat in seats)}."
 
     async def run(self, session: Session) -> None:

@@ -1,8 +1,8 @@
-"""The workers' policies. Of a task's words they read only "N evaluations" and "beat"."""
+"""The workers' policies. They read a delegation's typed arguments, and none of its words."""
 
-import re
-
-from adda import Context, Session, describe_result
+from adda.backends import Session
+from adda.formatting import describe_result
+from adda.problem import design_key
 from adda_backend_autopilot import budget
 
 _REPEATS_UNDER_NOISE = 4
@@ -10,37 +10,47 @@ _DESIGNS_A_CALL = 1000
 
 
 async def search(session: Session) -> None:
-    assert session.delegation
-    attack = session.delegation.args.get("is_falsification_attempt") or " beat " in session.delegation.intent
     count, unread = _allowance(session, default=(budget.left(session) + 1) // 2), budget.unread(session)
-    if unread is not None and unread <= count:
-        found = await _read_the_table(session)
-    elif count:
-        found = (await session.call("Search", {"evaluations": count, "explore": bool(attack)})).text
+    if unread is not None and unread <= count and await _read_the_table(session):
+        found = "Every design in the table has been read."
+    elif count := min(count, budget.left(session)):
+        result = await session.call("Search", {"evaluations": count, "explore": _is_to_beat_the_best(session)})
+        found = result.answer or result.text
     else:
         found = "No budget is left."
-    await _report(session, re.sub(r"(?s)<adda-note>.*?</adda-note>\n?", "", found), "A search can miss a narrow basin.")
+    await _report(session, found, "A search can miss a narrow basin.")
 
 
-async def _read_the_table(session: Session) -> str:
-    ctx = Context(session)
-    seen = {tuple(row.inputs.items()) for row in ctx.record.evaluations.rows if row.state == "ok"}
-    designs = [design for design in await ctx.candidates() or () if tuple(design.items()) not in seen]
+def _is_to_beat_the_best(session: Session) -> bool:
+    """Without the hypothesis ledger nothing flags that, so it is any search after one that found a feasible design."""
+    delegation, record = session.delegation, session.record
+    assert delegation
+    since = range(record.outcome.start_seq, delegation.seq)
+    searched = any(each.target == delegation.target and each.seq in since for each in record.delegations.values())
+    return bool(delegation.args.get("is_falsification_attempt", searched and record.evaluations.best()))
+
+
+async def _read_the_table(session: Session) -> bool:
+    """False if a batch was refused, as when a gate bans one of its designs."""
+    seen = {design_key(row.inputs) for row in session.record.evaluations.rows if row.state == "ok"}
+    designs = [design for design in await session.context.meter.candidates() or () if design_key(design) not in seen]
     for start in range(0, len(designs), _DESIGNS_A_CALL):
-        await session.call("Evaluate", {"designs": designs[start : start + _DESIGNS_A_CALL]})
-    return "Every design in the table has been read."
+        if (await session.call("Evaluate", {"designs": designs[start : start + _DESIGNS_A_CALL]})).is_error:
+            return False
+    return True
 
 
 async def repeat_the_best(session: Session) -> None:
     """Under noise the leader was probably lucky, so whichever design leads is repeated until its mean has held."""
+    record = session.record
     for made in range(_allowance(session, default=1)):
-        best = session.record.evaluations.best()
-        if not best or (made and best.n >= (_REPEATS_UNDER_NOISE if budget.is_noisy(session) else 2)):
+        best = record.evaluations.best()
+        if not best or (made and best.n >= (_REPEATS_UNDER_NOISE if record.evaluations.noisy else 2)):
             break
         await session.call("Evaluate", {"designs": [best.inputs], "replicate": True})
-    best = session.record.evaluations.best()
+    best = record.evaluations.best()
     found = f"The best is {describe_result(best)}." if best else "No design counts."
-    noise = "Repeats differ, so the evaluator is noisy." if budget.is_noisy(session) else "No repeat has differed."
+    noise = "Repeats differ, so the evaluator is noisy." if record.evaluations.noisy else "No repeat has differed."
     await _report(session, f"{found} {noise}", "Noise could differ elsewhere in the space.")
 
 
@@ -50,8 +60,8 @@ async def decline_to_read(session: Session) -> None:
 
 def _allowance(session: Session, default: int) -> int:
     assert session.delegation
-    asked = re.search(r"(\d+) evaluation", session.delegation.intent)
-    return min(int(asked[1]) if asked else default, budget.left(session))
+    left = budget.left(session)
+    return min(default, left) if session.delegation.allowance is None else left
 
 
 async def _report(session: Session, summary: str, least_sure: str) -> None:

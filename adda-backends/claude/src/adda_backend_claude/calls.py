@@ -8,9 +8,11 @@ import anthropic
 import anthropic.resources.messages  # the client would load it at the first call, on the event loop
 import httpx2
 
-from adda import BackendError, Conversation, Finding, Reply, Server, Service, StudyError
+from adda import Finding, StudyError
+from adda.backends import BackendError, Conversation, Reply
 from adda_backend_claude.request import request
 from adda_backend_claude.stream import read_reply
+from adda_providers import Server, Service
 
 _PROBE_TIMEOUT = httpx2.Timeout(2, connect=5)
 # Inside a stream the HTTP status is 200, whatever went wrong.

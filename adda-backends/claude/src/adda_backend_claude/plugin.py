@@ -1,6 +1,7 @@
 """The entry point."""
 
-from adda import Backend, hookimpl
+from adda import hookimpl
+from adda.backends import Backend
 from adda_backend_claude.backend import Claude
 
 

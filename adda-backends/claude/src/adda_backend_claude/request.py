@@ -3,7 +3,7 @@
 from anthropic.types import ContentBlockParam, MessageParam
 from anthropic.types.message_create_params import MessageCreateParamsStreaming
 
-from adda import Conversation, Reply, Turn
+from adda.backends import Conversation, Reply, Turn
 
 # Room for thinking and a long cell, and within the output limit of every model that the SDK lists.
 MAX_TOKENS = 32_000

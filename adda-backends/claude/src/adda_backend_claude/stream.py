@@ -10,7 +10,8 @@ from typing import Any
 
 from anthropic.types import RawMessageStreamEvent
 
-from adda import BackendError, Reply, Server, ToolCall, Usage
+from adda.backends import BackendError, Reply, ToolCall, Usage
+from adda_providers import Server
 
 _DELTA_FIELDS = {
     "text_delta": "text",

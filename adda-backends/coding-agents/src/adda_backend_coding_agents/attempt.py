@@ -10,8 +10,9 @@ from pathlib import Path
 from subprocess import PIPE
 from typing import Any
 
-from adda import AgentStuck, BackendError, Session, ToolResult, Usage, running, scratch_folder
-from adda_backend_coding_agents.runtime import Runtime
+from adda.backends import AgentStuck, BackendError, Session, ToolResult, Usage
+from adda.system import running, scratch_folder
+from adda_backend_coding_agents.program import Program
 from adda_backend_coding_agents.server import serving
 
 _SECONDS_TO_REPORT_USAGE = 30
@@ -21,7 +22,7 @@ _Call = tuple[str, dict[str, Any], asyncio.Future[ToolResult]]
 class Attempt:
     """Tools run in the session's own task, so that their errors and a cancellation reach it as with any backend."""
 
-    def __init__(self, runtime: Runtime, session: Session, most_calls: int) -> None:
+    def __init__(self, runtime: Program, session: Session, most_calls: int) -> None:
         self._runtime, self._session, self._most_calls = runtime, session, most_calls
         self._inbox = asyncio.Queue[_Call | bytes]()
         self._who, self._failure, self._counted = f"{session.seat.backend}/{session.seat.model}", "", False

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from adda import Seat, Usage
-from adda_backend_coding_agents.runtime import DEFAULT_MODEL, TOOL_SECONDS, Launch, News, Runtime
+from adda.backends import Seat, Usage
+from adda_backend_coding_agents.program import Launch, News
+from adda_backend_coding_agents.runtime import DEFAULT_MODEL, TOOL_SECONDS, Runtime
 
 _ENV = {
     "ENABLE_TOOL_SEARCH": "false",

@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from adda import BackendError, Seat, Usage, run_process
-from adda_backend_coding_agents.runtime import DEFAULT_MODEL, TOOL_SECONDS, Launch, News, Runtime
+from adda.backends import BackendError, Seat, Usage
+from adda.system import run_process
+from adda_backend_coding_agents.program import Launch, News
+from adda_backend_coding_agents.runtime import DEFAULT_MODEL, TOOL_SECONDS, Runtime
 
 # Its catalogue gives each model tools of its own, and hides MCP tools behind a code runner or a search.
 _PLAIN_MODEL: dict[str, Any] = {

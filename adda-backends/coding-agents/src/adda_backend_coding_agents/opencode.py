@@ -4,8 +4,9 @@ import json
 from pathlib import Path
 from typing import Any
 
-from adda import Seat, Usage
-from adda_backend_coding_agents.runtime import DEFAULT_MODEL, TOOL_SECONDS, Launch, News, Runtime
+from adda.backends import Seat, Usage
+from adda_backend_coding_agents.program import Launch, News
+from adda_backend_coding_agents.runtime import DEFAULT_MODEL, TOOL_SECONDS, Runtime
 
 _OFF = ("AUTOUPDATE", "CLAUDE_CODE", "EXTERNAL_SKILLS", "LSP_DOWNLOAD", "MODELS_FETCH", "PROJECT_CONFIG", "SHARE")
 

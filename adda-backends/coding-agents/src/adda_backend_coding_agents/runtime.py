@@ -3,34 +3,21 @@
 import asyncio
 import shutil
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from adda import AgentStuck, Backend, Finding, Seat, Session, Study, Usage, run_process
+from adda import Finding, Study
+from adda.backends import AgentStuck, Backend, Seat, Session
+from adda.system import run_process
+from adda_backend_coding_agents.program import Launch, News
 
 # Delegate returns only when the work is done. This is just under the longest timer that JavaScript has.
 TOOL_SECONDS = 2_000_000
 DEFAULT_MODEL = "default"
 _IDLE_STARTS = 3
-
-
-@dataclass(frozen=True)
-class Launch:
-    command: Sequence[str]
-    env: Mapping[str, str] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class News:
-    """What one of a runtime's events says. `failure` is an error that ends its work."""
-
-    text: str = ""
-    usage: Usage | None = None
-    failure: str = ""
 
 
 class Runtime(Backend):
@@ -69,7 +56,9 @@ class Runtime(Backend):
             run_process([program, *self.login_check()], 60, cwd="/"),
             asyncio.to_thread(import_module, "adda_backend_coding_agents.attempt"),
         )
-        return [Finding(f"{who} has no usable credentials.", f"Run `{self.login}`. {without}")] * bool(checked.problem)
+        return (
+            [Finding(f"{who} has no usable credentials.", f"Run `{self.login}`. {without}")] if checked.problem else []
+        )
 
     async def run(self, session: Session) -> None:
         """A runtime that stops early is started afresh from the record."""
@@ -85,5 +74,6 @@ class Runtime(Backend):
             if idle >= _IDLE_STARTS and not session.finished:
                 said = f"It last said: {attempt.said[-400:]!r}"
                 raise AgentStuck(f"{session.seat.agent} answered {idle} times without calling a tool. {said}")
-            session.notes += [] if session.finished else [f"You stopped early. Go on, and end with {session.ending}."]
+            if not session.finished:
+                session.context.warn(f"You stopped early. Go on, and end with {session.ending}.")
         return None

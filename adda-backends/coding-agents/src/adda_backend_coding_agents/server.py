@@ -10,7 +10,7 @@ from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
-from adda import Seat, ToolResult
+from adda.backends import Seat, ToolResult
 
 _LONGEST_MESSAGE = 1 << 26
 

@@ -4,7 +4,9 @@ import asyncio
 from collections.abc import Sequence
 from importlib import import_module
 
-from adda import ChatBackend, Conversation, Finding, Reply, Seat, Service, Study, Usage
+from adda import Finding, Study
+from adda.backends import ChatBackend, Conversation, Reply, Seat, Usage
+from adda_providers import Service
 
 
 class OpenAICompatible(ChatBackend):

@@ -11,9 +11,11 @@ import openai
 import openai.resources.chat
 import openai.resources.responses
 
-from adda import BackendError, Conversation, Finding, Reply, Server, Service, StudyError
+from adda import Finding, StudyError
+from adda.backends import BackendError, Conversation, Reply
 from adda_backend_openai import responses
 from adda_backend_openai.chat import completion
+from adda_providers import Server, Service
 
 _PROBE_TIMEOUT = httpx2.Timeout(2, connect=5)
 

@@ -1,7 +1,9 @@
 """The entry point."""
 
-from adda import Backend, Service, hookimpl
+from adda import hookimpl
+from adda.backends import Backend
 from adda_backend_openai.backend import OpenAICompatible
+from adda_providers import Service
 
 _SERVICES = (
     Service("openai", "https://api.openai.com/v1", "OPENAI"),

@@ -8,7 +8,8 @@ from typing import Any
 import openai
 from openai.types.responses import Response, ResponseStreamEvent, ResponseUsage
 
-from adda import BackendError, Conversation, Reply, Server, ToolCall, Turn, Usage
+from adda.backends import BackendError, Conversation, Reply, ToolCall, Turn, Usage
+from adda_providers import Server
 
 _PASSING = (None, "server_error", "server_is_overloaded", "slow_down", "rate_limit_exceeded")
 

@@ -1,22 +1,15 @@
 """One model call, tried until it gives a whole reply or its deadline passes."""
 
-from __future__ import annotations
-
 import asyncio
 import random
 import time
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
-from adda.agents.context import Context
-from adda.agents.session import Session
-from adda.agents.spending import allowance
-from adda.api.backend import Conversation, Reply
-from adda.api.errors import BackendError, BrokenReply, TryAgain
+from adda.api.backend import Conversation, Reply, Session
+from adda.errors import BackendError, BrokenReply, TryAgain
 
-if TYPE_CHECKING:
-    from adda.agents.chat import ChatBackend
-
+Complete = Callable[[Conversation], Awaitable[Reply]]
 # With the pauses below, these outlast an outage of about twenty minutes.
 _TRIES = 20
 _LONGEST_PAUSE = 120
@@ -25,7 +18,7 @@ _TRIES_AT_THE_START = 7
 _BROKEN_REPLIES = 6
 
 
-async def ask(backend: ChatBackend, session: Session, conversation: Conversation) -> Reply:
+async def ask(complete: Complete, session: Session, conversation: Conversation) -> Reply:
     limit, seat = session.study.config.runtime.model_timeout, session.seat
     deadline, patience = time.monotonic() + limit, limit / 10
     faults: list[TryAgain] = []
@@ -33,7 +26,7 @@ async def ask(backend: ChatBackend, session: Session, conversation: Conversation
         began = time.monotonic()
         try:
             async with asyncio.timeout(deadline - began):
-                return await _once(backend, session, replace(conversation, patience=patience))
+                return await _once(complete, session, replace(conversation, patience=patience))
         except TimeoutError:
             raise BackendError(
                 f"{seat.backend}/{seat.model} did not answer within {limit:g} s (runtime.model_timeout). "
@@ -51,7 +44,7 @@ async def ask(backend: ChatBackend, session: Session, conversation: Conversation
             late = f"a pause of {pause:.0f} s would pass runtime.model_timeout"
             why = late if time.monotonic() + pause >= deadline else f"{len(faults)} tries failed"
             raise BackendError(f"{faults[-1]} adda gave up, as {why}. Resume the run later.")
-        Context(session).diagnose("MODEL_RETRY", f"Trying again in {pause:.0f} s. {faults[-1]}")
+        session.context.diagnose("MODEL_RETRY", f"Trying again in {pause:.0f} s. {faults[-1]}")
         await asyncio.sleep(pause)
 
 
@@ -63,13 +56,13 @@ def _pause(faults: list[TryAgain]) -> float:
     return min(2.0 ** (len(faults) - 3), _LONGEST_PAUSE) * random.uniform(0.75, 1)
 
 
-async def _once(backend: ChatBackend, session: Session, conversation: Conversation) -> Reply:
-    with allowance(conversation, backend, session.study.config, session.host.writer) as allowed:
+async def _once(complete: Complete, session: Session, conversation: Conversation) -> Reply:
+    with session.reserve(conversation) as reserved:
         try:
-            reply = await backend.complete(allowed.conversation)
+            reply = await complete(reserved.conversation)
         except BackendError as error:
-            allowed.cost = None if isinstance(error, BrokenReply) else 0
+            reserved.cost = None if isinstance(error, BrokenReply) else 0
             raise
-        allowed.cost = session.count(reply.usage)
+        reserved.cost = session.count(reply.usage)
     session.log("assistant", text=reply.text)
     return reply

@@ -1,26 +1,26 @@
 """An agent's opening message. It is built from the record, so it also serves to start an agent afresh."""
 
-from adda.agents.context import Context
+from adda.agents.context import LiveContext
 from adda.agents.text import clip, tagged
+from adda.events import DEFAULT_STORE
 from adda.record.describe import describe_record, plural
-from adda.record.evaluations import DEFAULT_STORE
 from adda.study.duration import clock
 
 
-def briefing(ctx: Context, task: str) -> str:
+def briefing(ctx: LiveContext) -> str:
     answers = [f"The user was asked: {asked}\nThey said: {said}" for asked, said in ctx.record.outcome.clarifications]
     parts = [tagged("problem_statement", "\n\n".join([ctx.study.brief, *answers])), tagged("study", _study(ctx))]
     if ctx.seat.position != "advisor":
-        if (ctx.record.evaluations.rows or ctx.record.delegations) and not ctx.session.isolated:
+        if (ctx.record.evaluations.rows or ctx.record.delegations) and not ctx.assignment.member.isolated:
             parts.append(tagged("record", _record(ctx)))
-        for feature in ctx.session.host.plan.team.features:
+        for feature in ctx.host.plan.team.features:
             if text := feature.briefing and feature.briefing(ctx):
                 parts.append(tagged(feature.key, text))
-    return "\n\n".join([*parts, tagged("task", task)])
+    return "\n\n".join([*parts, tagged("task", ctx.assignment.task)])
 
 
-def _study(ctx: Context) -> str:
-    config, evaluations = ctx.study.config, ctx.record.evaluations
+def _study(ctx: LiveContext) -> str:
+    config, evaluations, budget = ctx.study.config, ctx.record.evaluations, ctx.record.budget
     store = evaluations.stores.get(ctx.store)
     if space := ctx.space:
         lines = ["Inputs:", *(f"- {name}: {clip(str(variable), 1000)}" for name, variable in space.items())]
@@ -40,22 +40,24 @@ def _study(ctx: Context) -> str:
             f"{plural(len(evaluations.prior), 'prior row')} of earlier work may guide the search, but are no evidence:"
             " a design counts only once it is evaluated in this run. In Python, load_run().prior() gives them."
         )
-    if config.objective:
-        lines.append(f"Objective: {config.objective}.")
+    if objective := ctx.record.problem.objective:
+        lines.append(f"Objective: {objective}.")
     else:
         lines.append("No objective is configured, so adda does not rank designs: the problem statement decides.")
-    if config.eval_budget is not None and not ctx.session.isolated:
-        lines.append(f"Budget: {config.eval_budget} evaluations for the whole run.")
-    if config.hard_limit is not None and not ctx.session.isolated:
-        lines.append(f"Evaluations past {config.hard_limit} are refused.")
+    if budget.eval_budget is not None and not ctx.assignment.member.isolated:
+        lines.append(f"Budget: {budget.eval_budget} evaluations for the whole run.")
+    if budget.eval_limit is not None and not ctx.assignment.member.isolated:
+        lines.append(f"Evaluations past {budget.eval_limit} are refused.")
+    if ctx.delegation and ctx.delegation.allowance is not None:
+        lines.append(f"This delegation may make {plural(ctx.delegation.allowance)}. More are refused.")
     if config.budget is not None:
         lines.append(f"Time for the whole run: {clock(config.budget)}.")
-    if ctx.seat.position != "advisor" and not ctx.session.isolated:
+    if ctx.seat.position != "advisor" and not ctx.assignment.member.isolated:
         lines.append(f"The study's folder is {ctx.study.dir}, and this run's is {ctx.run_dir}.")
     return "\n".join(lines)
 
 
-def _record(ctx: Context) -> str:
+def _record(ctx: LiveContext) -> str:
     lines = [describe_record(ctx.record)]
     others = [delegation for delegation in ctx.record.delegations.values() if delegation is not ctx.delegation]
     for delegation in others[-30:]:

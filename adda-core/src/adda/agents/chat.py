@@ -7,11 +7,9 @@ from dataclasses import replace
 from itertools import count
 
 from adda.agents.asking import ask
-from adda.agents.context import Context
-from adda.agents.session import Session
 from adda.agents.text import clip, note, tagged
-from adda.api.backend import Backend, Conversation, Reply, ToolCall, ToolResult, Turn
-from adda.api.errors import AgentStuck, ContextOverflow, Refusal
+from adda.api.backend import Backend, Conversation, Reply, Session, ToolCall, ToolResult, Turn
+from adda.errors import AgentStuck, ContextOverflow, Refusal
 from adda.plan.arguments import as_mapping
 
 _SILENT_TURNS = 4
@@ -24,7 +22,7 @@ _HANDOVER = (
 
 
 class ChatBackend(Backend):
-    """Implements `run` over one `complete`. History is only ever appended to, so that provider caches hit."""
+    """A backend for a chat model, which needs only `complete`. History is only appended to, so that caches hit."""
 
     @abstractmethod
     async def complete(self, conversation: Conversation) -> Reply:
@@ -35,12 +33,12 @@ class ChatBackend(Backend):
         conversation, futile = Conversation(seat, _sendable(session.opening())), 0
         for _ in range(limits.max_turns):
             try:
-                reply = await ask(self, session, conversation)
+                reply = await ask(self.complete, session, conversation)
             except ContextOverflow as overflow:
                 futile = futile + 1 if len(conversation.turns) < 2 else 0
                 if not conversation.turns or futile > _FUTILE_RESTARTS:
                     raise
-                Context(session).diagnose("CONTEXT_OVERFLOW", str(overflow))
+                session.context.diagnose("CONTEXT_OVERFLOW", str(overflow))
                 conversation = _afresh(session, await self._summary(session, conversation))
                 continue
             if not reply.calls and not session.ending:
@@ -59,7 +57,7 @@ class ChatBackend(Backend):
         results[-1:] = [replace(result, text=f"{result.text}\n{note(_HANDOVER)}") for result in results[-1:]]
         asking = replace(conversation, turns=(*earlier, Turn(last.reply, tuple(results), note(_HANDOVER))))
         try:
-            written = (await ask(self, session, asking)).text
+            written = (await ask(self.complete, session, asking)).text
         except ContextOverflow:
             written = ""
         return clip(written, 4000) or "\n".join(turn.reply.text for turn in conversation.turns).strip()[-2000:]
@@ -116,7 +114,7 @@ def _stop_if_stuck(conversation: Conversation) -> None:
 
 
 def _afresh(session: Session, summary: str) -> Conversation:
-    session.notes.append(
+    session.context.warn(
         "Your history outgrew the model's window and was cleared. The record above is current: go on from there, "
         "and repeat no work that is on it."
     )

@@ -1,177 +1,121 @@
-"""What a tool, a gate or a briefing may see and do."""
-
-from __future__ import annotations
+"""The `Context` of a live run. Core's own tools also use its `host` and `assignment`."""
 
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Self
 
-from adda.agents.delegating import Delegated, begin
-from adda.api.backend import Seat
-from adda.api.errors import RunError
-from adda.meter.meter import Batch
+from adda.agents.assignment import Assignment
+from adda.agents.delegating import start_delegation
+from adda.agents.gates import pass_gates
+from adda.agents.host import Host
+from adda.api.context import Batch, Context, Delegated, MeterAccess, Proposer
+from adda.errors import RunError
+from adda.events import Clarification, Event
+from adda.meter.meter import Order
 from adda.meter.pool import name_of_loader
-from adda.record.chain import Event
-from adda.record.delegations import Delegation
-from adda.record.evaluations import DEFAULT_STORE, Store
-from adda.record.record import Record
+from adda.problem import Design, Outputs, Problem
+from adda.record.trials import Store
 from adda.sandbox.sandbox import Confined
-from adda.study.space import Design, Variable
-from adda.study.study import Study
-
-if TYPE_CHECKING:
-    from adda.agents.session import Session
-
-_CORE_KINDS = (
-    *("run", "session", "tool", "usage", "store", "evaluation", "delegation", "code", "gate", "close", "review"),
-    *("retrospective", "diagnostic", "clarification", "published", "prior"),
-)
 
 
-@dataclass(frozen=True)
-class Context:
-    """For a call of a tool, `args` are its validated arguments and, in an "after:" gate, `result` is its text."""
+@dataclass(frozen=True, kw_only=True)
+class LiveContext(Context):
+    host: Host
+    assignment: Assignment
 
-    session: Session
-    tool: str | None = None
-    args: Mapping[str, Any] = field(default_factory=dict)
-    result: str | None = None
+    @classmethod
+    def of(cls, host: Host, assignment: Assignment) -> Self:
+        """The context of an agent between its tool calls."""
+        return cls(
+            study=host.plan.study,
+            record=host.writer.record,
+            seat=assignment.seat,
+            run_dir=host.run_dir,
+            delegation=assignment.delegation,
+            host=host,
+            assignment=assignment,
+        )
 
-    @property
-    def study(self) -> Study:
-        return self.session.study
+    async def pass_gates(self, *moments: str) -> None:
+        """Run the gates on these moments. Raises `Refusal` or `Hold` for the first that objects."""
+        await pass_gates(self.host.plan.team.gates_on(*moments), self, self.host.writer)
 
-    @property
-    def record(self) -> Record:
-        return self.session.record
+    def order(self, store: str, **terms: Any) -> Order:
+        """This call's order to the meter, whose every design must pass the gates on "design"."""
 
-    @property
-    def seat(self) -> Seat:
-        return self.session.seat
+        async def screen(design: Design) -> None:
+            await replace(self, design=design).pass_gates("design")
 
-    @property
-    def delegation(self) -> Delegation | None:
-        """None for the entry agent, for advisors, and for the reviewer in a closing review."""
-        return self.session.delegation
-
-    @property
-    def delegation_id(self) -> str | None:
-        return self.delegation.id if self.delegation else None
-
-    @property
-    def store(self) -> str:
-        """Where this agent's evaluations go: its delegation's namespace, or "default"."""
-        return (self.delegation and self.delegation.namespace) or DEFAULT_STORE
-
-    @property
-    def space(self) -> Mapping[str, Variable] | None:
-        """The configured design space, or else the one that a table spans."""
-        store = self.record.evaluations.stores.get(self.store)
-        spanned = {name: Variable(**each) for name, each in store.space.items()} if store and store.space else None
-        return self.study.config.design_space or spanned
+        screened = bool(self.host.plan.team.gates_on("design"))
+        return Order(store, self.delegation_id, self.tool, screen if screened else None, **terms)
 
     @property
     def folder(self) -> Path:
-        """The one that this agent may write. It exists once it has been written to."""
-        return self.session.folder
-
-    @property
-    def run_dir(self) -> Path:
-        return self.session.host.run_dir
+        return self.assignment.folder
 
     @property
     def time_left(self) -> float | None:
-        """Seconds of the study's `budget`, below zero once it is passed."""
-        return self.session.host.time_left
+        return self.host.time_left
 
-    def append(self, kind: str, /, **data: Any) -> Event:
-        """Put an event of the plugin's own on the record. `data` must be JSON."""
-        if kind.partition(".")[0] in _CORE_KINDS:
-            raise ValueError(f'Only core appends events of the kind "{kind}". Choose another name.')
-        return self.session.host.writer.append(kind, **data)
+    @property
+    def meter(self) -> MeterAccess:
+        return _LiveMeterAccess(self)
 
-    def diagnose(self, event: str, message: str, **details: Any) -> None:
-        """Add a row to debug/diagnostics.jsonl."""
-        who = {"agent": self.seat.agent, "delegation": self.delegation_id}
-        self.session.host.writer.append("diagnostic", event=event, message=message, **who, **details)
+    def _write(self, kind: str, data: dict[str, Any]) -> Event:
+        return self.host.writer.append_untyped(kind, data)
 
     def warn(self, message: str, *, upwards: bool = False) -> None:
-        """Add a note to this call's result and, with `upwards`, to the report that the delegating agent gets."""
-        self.session.notes.append(message)
-        self.session.for_parent += [message] if upwards else []
-
-    def publish(self, label: str, path: Path) -> None:
-        """Name a file of this run in the closing summary."""
-        self.session.host.writer.append("published", label=label, path=str(path.relative_to(self.run_dir)))
-
-    async def evaluate(
-        self, designs: Sequence[Design], *, replicate: bool = False, attach: Mapping[str, Any] | None = None
-    ) -> Batch:
-        """Metered, and stamped with this delegation. Raises `Refusal` if a design is invalid or the limit reached.
-
-        `attach` is JSON that is not recorded. The evaluator gets it as the argument `_attached`.
-        """
-        return await self.session.host.meter.evaluate(designs, self.store, self.delegation_id, replicate, attach)
-
-    async def delegate(
-        self, target: str, intent: str, args: Mapping[str, Any], folder: str | None = None, max_calls: int | None = None
-    ) -> Delegated:
-        """Start a worker in the background. `folder` names its folder under work/, which others may have had before."""
-        return await begin(self.session, target, intent, args, folder=folder, max_calls=max_calls)
-
-    async def workers(self) -> int:
-        """How many of this agent's evaluations can run at a time."""
-        return (await self.session.host.meter.stores.pool(self.store)).size
-
-    async def candidates(self) -> Sequence[Design] | None:
-        """Where this agent's evaluator is a table: its designs, without their outputs."""
-        table = (await self.session.host.meter.stores.pool(self.store)).description.table
-        return table.designs if table else None
-
-    async def register_evaluator(
-        self, store: str, load: Callable[..., object], outputs: Sequence[str], settings: Mapping[str, Any]
-    ) -> Store:
-        """Make code in this agent's folder a store's evaluator. It runs confined, from a copy of the folder.
-
-        `load` is as an `Evaluator`'s, and finds that copy at `settings["folder"]`. Raises `Refusal`.
-        """
-        stores = self.session.host.meter.stores
-        return await stores.register(store, self.folder, name_of_loader(load), outputs, settings)
-
-    def self_report(self, rows: Sequence[tuple[Design, Design]], store: str) -> Batch:
-        """Record (inputs, outputs) that adda did not measure, in a store with no evaluator. Raises `Refusal`."""
-        return self.session.host.meter.report(rows, store, self.delegation_id)
+        self.assignment.notes.append(message)
+        if upwards:
+            self.assignment.for_parent.append(message)
 
     def confine(self, folder: Path | None = None, reading: Sequence[Path] = ()) -> AbstractContextManager[Confined]:
-        """How to start code that an agent wrote. It may write `folder` or, by default, a temporary one.
-
-        It may read the run or, if the agent is isolated, only that folder.
-        """
-        sandbox = self.session.host.sandbox if self.session.isolated else self.session.sandbox
+        sandbox = self.host.sandbox if self.assignment.member.isolated else self.assignment.sandbox
         return sandbox.reading(*reading).confine(folder)
 
+    async def evaluate(
+        self,
+        designs: Sequence[Design],
+        *,
+        replicate: bool = False,
+        within_budget: bool = False,
+        attach: Mapping[str, Any] | None = None,
+    ) -> Batch:
+        order = self.order(self.store, replicate=replicate, within_budget=within_budget, attached=attach)
+        return await self.host.meter.evaluate(designs, order)
+
+    async def delegate(
+        self,
+        target: str,
+        intent: str,
+        args: Mapping[str, Any],
+        folder: str | None = None,
+        max_calls: int | None = None,
+        evaluations: int | None = None,
+    ) -> Delegated:
+        return await start_delegation(
+            self.host, self.assignment, target, intent, args, allowance=evaluations, folder=folder, max_calls=max_calls
+        )
+
     async def consult(self, advisor: str, message: str) -> Any:
-        """Ask a gate's advisor. Gives what its tool passed to `finish`, or its words, or None if it did not answer."""
-        session = self.session.spawn(advisor, self.session.host.numbered(advisor), task=message)
+        host = self.host
         try:
             async with asyncio.timeout(self.study.config.runtime.advisor_timeout):
-                return await session.play()
+                return await host.play(host, host.assign(advisor, host.numbered(advisor), message))
         except (RunError, TimeoutError) as error:
             self.diagnose("ADVISOR_UNAVAILABLE", f"{advisor}: {str(error) or 'no answer in time'}")
             return None
 
     def finish(self, answer: object) -> None:
-        """In an advisor's tool: end the consultation with this answer."""
         if self.seat.position != "advisor":
             raise ValueError("Only an advisor's tool may call finish; other agents end with Done, Report or Verdict.")
-        self.session.finish(answer)
+        self.assignment.finish(answer)
 
     async def clarify(self, question: str) -> str | None:
-        """Ask the user, if one is there and `max_ask` allows. An answer is added to the brief for every agent."""
-        host = self.session.host
+        host = self.host
         if not host.ask or host.max_ask <= 0:
             return None
         host.max_ask -= 1
@@ -179,5 +123,30 @@ class Context:
         if answer is None:
             host.max_ask = 0
         elif answer:
-            host.writer.append("clarification", question=question, answer=answer)
+            host.writer.append(Clarification(question, answer))
         return answer
+
+
+class _LiveMeterAccess:
+    def __init__(self, ctx: LiveContext) -> None:
+        self._ctx, self._meter = ctx, ctx.host.meter
+
+    async def workers(self) -> int:
+        return (await self._meter.stores.pool(self._ctx.store)).size
+
+    async def candidates(self) -> Sequence[Design] | None:
+        table = (await self._meter.stores.pool(self._ctx.store)).description.table
+        return table.designs if table else None
+
+    async def proposer(self, optimiser: str, problem: Problem) -> Proposer:
+        ctx = self._ctx
+        factory, candidates = ctx.host.plan.optimisers[optimiser], await self.candidates()
+        return self._meter.optimiser_of(ctx.store).proposer(factory, problem, ctx.study.config.seed, candidates)
+
+    async def register(
+        self, store: str, load: Callable[..., object], outputs: Sequence[str], settings: Mapping[str, Any]
+    ) -> Store:
+        return await self._meter.stores.register(store, self._ctx.folder, name_of_loader(load), outputs, settings)
+
+    async def self_report(self, rows: Sequence[tuple[Design, Outputs]], store: str) -> Batch:
+        return await self._meter.report(rows, self._ctx.order(store))

@@ -1,72 +1,60 @@
 """Starts a delegation, and puts its end on the record however it ends."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from adda.api.errors import AgentStuck, Backstop
-from adda.record.delegations import Delegation
-
-if TYPE_CHECKING:
-    from adda.agents.session import Session
-
-
-@dataclass(frozen=True)
-class Delegated:
-    """Work in the background. `task` is done once the record has its end."""
-
-    delegation: Delegation
-    task: asyncio.Task[None]
-
-    async def cancel(self) -> None:
-        self.task.cancel()
-        await asyncio.wait([self.task])
+from adda.agents.assignment import Assignment
+from adda.agents.host import Host
+from adda.api.context import Delegated
+from adda.errors import AgentStuck, Backstop
+from adda.events import DEFAULT_STORE, DelegationEnded, DelegationStarted
 
 
-async def begin(
-    parent: Session,
+async def start_delegation(
+    host: Host,
+    parent: Assignment,
     target: str,
     intent: str,
     args: Mapping[str, Any],
     *,
-    namespace: str | None = None,
+    store: str | None = None,
+    allowance: int | None = None,
     folder: str | None = None,
     max_calls: int | None = None,
     tell_parent: bool = False,
 ) -> Delegated:
-    above, source, name = parent.delegation, parent.seat.agent, f"D{len(parent.record.delegations) + 1:03}"
-    origin = {"parent": above and above.id, "source": source, "namespace": namespace or (above and above.namespace)}
-    parent.host.writer.append("delegation.started", id=name, **origin, target=target, intent=intent, args=args)
-    delegation = parent.record.delegations[name]
-    child = parent.spawn(
-        target, name, f"You are {target}. This is delegation {name}, from {source}:\n{intent}", delegation
-    )
-    child.folder, child.calls_left = child.folder.with_name(folder or name), max_calls
-    parent.children[name] = parent.host.tasks.create_task(_work(parent, child, tell_parent))
+    """With `tell_parent`, the delegating agent gets a note when it ends."""
+    record, above, source = host.writer.record, parent.delegation, parent.seat.agent
+    name = f"D{len(record.delegations) + 1:03}"
+    store = store or (above.store if above else DEFAULT_STORE)
+    above_id = above.id if above else None
+    host.writer.append(DelegationStarted(name, above_id, source, target, intent, dict(args), store, allowance))
+    task = f"You are {target}. This is delegation {name}, from {source}:\n{intent}"
+    child = host.assign(target, name, task, folder)
+    child.delegation, child.calls_left = record.delegations[name], max_calls
+    parent.children[name] = host.tasks.create_task(_work(host, child, parent if tell_parent else None))
     # A task that is cancelled before its first step would never record its end.
     await asyncio.sleep(0)
-    return Delegated(delegation, parent.children[name])
+    return Delegated(child.delegation, parent.children[name])
 
 
-def ended(name: str) -> str:
+def note_of_end(name: str) -> str:
     return f"{name} has ended. Get its report with Wait."
 
 
-async def _work(parent: Session, child: Session, tell_parent: bool) -> None:
-    state, summary = "failed", "The run failed."
+async def _work(host: Host, child: Assignment, to_tell: Assignment | None) -> None:
+    end = DelegationEnded(child.name, "failed", "The run failed.")
     try:
-        summary = await child.play()
-        state, summary = ("finished", summary) if summary else ("cancelled", "It had used all its turns.")
+        report = await host.play(host, child)
+        end.state, end.summary = ("finished", report) if report else ("cancelled", "It had used all its turns.")
     except (AgentStuck, Backstop) as stuck:
-        summary = str(stuck)
+        end.summary = str(stuck)
     except asyncio.CancelledError:
-        state, summary = "cancelled", ""
+        end.state, end.summary = "cancelled", ""
         raise
     finally:
-        parent.host.writer.append("delegation.ended", id=child.name, state=state, summary=summary)
-        if tell_parent:
-            left = dict.fromkeys(child.for_parent + child.notes)
-            parent.notes += [ended(child.name), *(f"In {child.name}: {text}" for text in left)]
+        host.writer.append(end)
+        if to_tell:
+            unread = dict.fromkeys(child.for_parent + child.notes)
+            to_tell.notes += [note_of_end(child.name), *(f"In {child.name}: {text}" for text in unread)]

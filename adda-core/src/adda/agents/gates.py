@@ -4,19 +4,22 @@ import inspect
 from collections.abc import Iterable
 from typing import Any
 
-from adda.agents.context import Context
+from adda.api.context import Context
 from adda.api.declarations import Gate
-from adda.api.errors import Hold, Refusal
+from adda.errors import Hold, Refusal
+from adda.events import GateRuled
+from adda.record.writer import Writer
 
 
-async def settled(value: Any) -> Any:
-    """Tools and checks may be plain functions or coroutines."""
+async def awaited(value: Any) -> Any:
+    """What a plugin's function returned, whether it is a plain function or a coroutine."""
     return await value if inspect.isawaitable(value) else value
 
 
 async def objection_of(gate: Gate, ctx: Context) -> str | None:
+    """The gate's message, or None if it passes."""
     try:
-        objection = await settled(gate.check(ctx))
+        objection = await awaited(gate.check(ctx))
     except (Refusal, Hold) as raised:
         objection = str(raised) or f"The gate {gate.name} objects."
     if not isinstance(objection, str | None):
@@ -25,14 +28,13 @@ async def objection_of(gate: Gate, ctx: Context) -> str | None:
     return objection
 
 
-async def pass_gates(gates: Iterable[Gate], ctx: Context) -> None:
+async def pass_gates(gates: Iterable[Gate], ctx: Context, writer: Writer) -> None:
     """The first gate that refuses or holds raises, and none after it runs. Notes go to the agent."""
     for gate in gates:
         objection = await objection_of(gate, ctx)
         if objection or gate.on in ("Done", "close"):
-            ruling = gate.effect if objection else "pass"
-            ctx.session.host.writer.append("gate", name=gate.name, on=gate.on, ruling=ruling, message=objection)
+            writer.append(GateRuled(gate.name, gate.on, gate.effect if objection else "pass", objection))
         if objection and gate.effect == "note":
-            ctx.session.notes.append(objection)
+            ctx.warn(objection)
         elif objection:
             raise (Hold if gate.effect == "hold" else Refusal)(objection)

@@ -6,7 +6,9 @@ from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
+from adda.agents.assignment import Assignment
 from adda.meter.meter import Meter
 from adda.plan.resolve import Plan
 from adda.record.writer import Writer
@@ -17,9 +19,9 @@ Ask = Callable[[str], Awaitable[str | None]]
 
 @dataclass
 class Host:
-    """Background work runs in `tasks`, so that a fault in any of it ends the run. `ask` reaches the user.
+    """The parts of a live run. Background work runs in `tasks`, so that a fault in any of it ends the run.
 
-    `sandbox` shows nothing of the run.
+    `sandbox` shows nothing of the run. `play` has an agent carry out an assignment, and `ask` reaches the user.
     """
 
     plan: Plan
@@ -28,6 +30,7 @@ class Host:
     sandbox: Sandbox
     run_dir: Path
     tasks: asyncio.TaskGroup
+    play: Callable[["Host", Assignment], Awaitable[Any]]
     ask: Ask | None
     max_ask: int
     _numbers: Counter[str] = field(default_factory=Counter)
@@ -49,6 +52,13 @@ class Host:
         budget = self.plan.study.config.budget
         return None if budget is None else budget - self.elapsed
 
+    def assign(self, agent: str, name: str, task: str, folder: str | None = None) -> Assignment:
+        """A task for an agent, who works in the folder of that name unless another is given."""
+        member, path = self.plan.team.members[agent], self.run_dir / "work" / (folder or name)
+        sandbox = self.sandbox.reading(path if member.isolated else self.run_dir)
+        return Assignment(name, task, member, self.plan.seats[agent], path, sandbox)
+
     def numbered(self, stem: str) -> str:
+        """The next name of the form stem-1, stem-2."""
         self._numbers[stem] += 1
         return f"{stem}-{self._numbers[stem]}"

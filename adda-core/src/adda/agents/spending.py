@@ -3,11 +3,12 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from adda.api.backend import Backend, Conversation, Seat, Usage
-from adda.api.errors import AgentStuck, Backstop
-from adda.record.chain import Event
+from adda.api.backend import Backend, Conversation, Reservation, Usage
+from adda.api.seat import Seat
+from adda.errors import AgentStuck, Backstop
+from adda.events import DollarsReserved, DollarsSettled, Event
 from adda.record.writer import Writer
 from adda.study.config import Config
 
@@ -18,7 +19,7 @@ _BYTES_PER_TOKEN = 2
 
 
 def cost_of(usage: Usage, seat: Seat, backend: Backend, config: Config) -> float | None:
-    """By the study's own `prices`, else as the service billed it, else by the backend's list."""
+    """A call's cost in dollars: by the study's `prices`, else as the service billed it, else by the backend's list."""
     price = config.prices.get(seat.model)
     if usage.input_tokens is None or usage.output_tokens is None or (usage.cost_usd is not None and not price):
         return usage.cost_usd
@@ -33,39 +34,32 @@ def cost_of(usage: Usage, seat: Seat, backend: Backend, config: Config) -> float
     )
 
 
-class Spent:
-    """A call whose cost is unknown counts as the most that it could have cost."""
+class DollarsSpent:
+    """The fold of model spend. A call whose cost is unknown counts as the most that it could have cost."""
 
     def __init__(self) -> None:
         self._calls: dict[int, float] = {}
         self.total = 0.0
 
     def apply(self, event: Event) -> None:
-        if event.kind == "usage.reserved":
-            self._calls[event.seq] = event.data["usd"]
-            self.total += event.data["usd"]
-        elif event.kind == "usage.settled":
-            self.total += event.data["usd"] - self._calls.pop(event.data["reservation"])
-
-
-@dataclass
-class Allowance:
-    """Set `cost` once it is known."""
-
-    conversation: Conversation
-    cost: float | None = None
+        if event.kind == DollarsReserved.kind:
+            self._calls[event.seq] = reserved = DollarsReserved.of(event).usd
+            self.total += reserved
+        elif event.kind == DollarsSettled.kind:
+            settled = DollarsSettled.of(event)
+            self.total += settled.usd - self._calls.pop(settled.reservation)
 
 
 def is_time_to_close(writer: Writer, config: Config) -> bool:
-    return bool(config.budget_usd and writer.record.fold(Spent).total >= 0.8 * config.budget_usd)
+    return bool(config.budget_usd and writer.record.fold(DollarsSpent).total >= 0.8 * config.budget_usd)
 
 
 @contextmanager
-def allowance(conversation: Conversation, backend: Backend, config: Config, writer: Writer) -> Iterator[Allowance]:
+def reserving(conversation: Conversation, backend: Backend, config: Config, writer: Writer) -> Iterator[Reservation]:
     """Reserves the most that one call can cost, and limits its reply to what is left."""
     seat, budget = conversation.seat, config.budget_usd
     if budget is None:
-        yield Allowance(conversation)
+        yield Reservation(conversation)
         return
     turns = [(turn.reply.native or turn.reply, turn.reply.calls, turn.results) for turn in conversation.turns]
     text = json.dumps([seat.prompt, seat.tools, conversation.opening, turns], default=str, ensure_ascii=False)
@@ -76,17 +70,17 @@ def allowance(conversation: Conversation, backend: Backend, config: Config, writ
         return max(cost_of(usage, seat, backend, config) or 0 for usage in ways)
 
     closes = seat.position in ("entry", "reviewer")
-    left = budget * (1 if closes else 1 - _CLOSING_SHARE) - writer.record.fold(Spent).total
+    left = budget * (1 if closes else 1 - _CLOSING_SHARE) - writer.record.fold(DollarsSpent).total
     output = _MOST_OUTPUT
     while at_most(output) > left:
         if (output := output // 2) < _LEAST_OUTPUT:
             if closes:
                 raise Backstop(f"another model call could pass budget_usd, ${budget:g}")
             raise AgentStuck(f"What is left of budget_usd, ${budget:g}, is kept for closing. Delegate no more.")
-    reservation = writer.append("usage.reserved", usd=at_most(output))
-    allowed = Allowance(replace(conversation, max_output=output))
+    reservation = writer.append(DollarsReserved(at_most(output)))
+    allowed = Reservation(replace(conversation, max_output=output))
     try:
         yield allowed
     finally:
         if allowed.cost is not None:
-            writer.append("usage.settled", reservation=reservation.seq, usd=allowed.cost)
+            writer.append(DollarsSettled(reservation.seq, allowed.cost))

@@ -1,1 +1,1 @@
-"""The types that plugins declare. No I/O."""
+"""What plugins declare, and the interfaces that they are handed."""

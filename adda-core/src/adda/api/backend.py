@@ -1,43 +1,17 @@
 """What plays an agent, and the messages that pass between a chat model and adda."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from adda.api.declarations import Position
-from adda.api.errors import Finding
-
-if TYPE_CHECKING:
-    from adda.agents.session import Session
-    from adda.study.study import Study
-
-
-@dataclass(frozen=True)
-class ToolSchema:
-    """A tool as a model sees it. `parameters` is a JSON Schema with no references."""
-
-    name: str
-    description: str
-    parameters: dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Seat:
-    """One agent as it will run: its final prompt and tools, and who plays it."""
-
-    agent: str
-    position: Position
-    prompt: str
-    tools: tuple[ToolSchema, ...]
-    backend: str
-    model: str
-    base_url: str | None
-
-    def holds(self, tool: str) -> bool:
-        return any(schema.name == tool for schema in self.tools)
+from adda.api.context import Context
+from adda.api.seat import Seat
+from adda.errors import Finding
+from adda.record.delegations import Delegation
+from adda.record.record import Record
+from adda.study.study import Study
 
 
 @dataclass(frozen=True)
@@ -56,7 +30,10 @@ class Usage:
 
 @dataclass(frozen=True)
 class ToolCall:
-    """A backend may pass it on as it came. In a history the id is unique, the name plain, the arguments a mapping."""
+    """A model's call of a tool.
+
+    A backend may pass it on as it came. In a history the id is unique, the name plain, the arguments a mapping.
+    """
 
     id: str
     name: str
@@ -65,8 +42,11 @@ class ToolCall:
 
 @dataclass(frozen=True)
 class ToolResult:
+    """What a model is shown of a call: `text`. `answer` is the tool's own part of it, without adda's notes."""
+
     text: str
     is_error: bool = False
+    answer: str = ""
 
 
 @dataclass(frozen=True)
@@ -101,6 +81,78 @@ class Conversation:
     turns: tuple[Turn, ...] = ()
     patience: float = 600
     max_output: int | None = None
+
+
+@dataclass
+class Reservation:
+    """Dollars set aside for one model call. Send its `conversation`, and set `cost` once that is known."""
+
+    conversation: Conversation
+    cost: float | None = None
+
+
+class Session(ABC):
+    """One agent's task, as its backend is given it. Read `seat` and `opening()`, then call tools until `finished`.
+
+    `ending` is the tool that finishes it: Done, Report or Verdict. An advisor has none, and may answer in words.
+    """
+
+    context: Context
+    ending: str | None
+
+    @property
+    def seat(self) -> Seat:
+        """The agent's prompt, tools and model."""
+        return self.context.seat
+
+    @property
+    def study(self) -> Study:
+        """The brief and the config."""
+        return self.context.study
+
+    @property
+    def record(self) -> Record:
+        """The run's record as it now stands."""
+        return self.context.record
+
+    @property
+    def delegation(self) -> Delegation | None:
+        """The delegation that this session carries out, if any."""
+        return self.context.delegation
+
+    @property
+    def time_left(self) -> float | None:
+        """Seconds of the study's `budget`, below zero once it is passed."""
+        return self.context.time_left
+
+    @property
+    @abstractmethod
+    def finished(self) -> bool:
+        """Whether the session is over."""
+
+    @abstractmethod
+    def opening(self) -> str:
+        """The first message: the brief, what the record now holds, and the task."""
+
+    @abstractmethod
+    async def call(self, tool: str, arguments: Mapping[str, Any] | str = "") -> ToolResult:
+        """Validate a call, pass its gates and run it. All that the result tells of is durable by then."""
+
+    @abstractmethod
+    def reserve(self, conversation: Conversation) -> AbstractContextManager[Reservation]:
+        """Set aside, from `budget_usd`, the most that one model call can cost."""
+
+    @abstractmethod
+    def count(self, usage: Usage) -> float | None:
+        """Record one model call, and give its cost if that is known."""
+
+    @abstractmethod
+    def log(self, role: str, **content: Any) -> None:
+        """Add to this session's transcript. Tool calls and their results are added without this."""
+
+    @abstractmethod
+    def finish(self, answer: Any) -> None:
+        """End an advisor's session with its words."""
 
 
 class Backend(ABC):

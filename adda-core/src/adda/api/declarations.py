@@ -1,21 +1,29 @@
 """What a plugin declares: tools, agents, graphs, gates, features and commands."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, overload
+from dataclasses import dataclass, field, replace
+from typing import Any, Self, overload
 
-if TYPE_CHECKING:
-    from pydantic import BaseModel
+from pydantic import BaseModel
 
-    from adda.agents.context import Context
-    from adda.record.record import Record
-    from adda.study.study import Study
+from adda.api.context import Context
+from adda.errors import Finding, StudyError, did_you_mean
+from adda.events import Effect
+from adda.record.record import Record
+from adda.study.study import Study
 
-Position = Literal["entry", "worker", "reviewer", "advisor"]
-Effect = Literal["refuse", "hold", "note"]
+# A plugin's function of the context, plain or async, that may give a message.
+Callback = Callable[[Context], str | Awaitable[str | None] | None]
+
+
+def _require_lists(declaration: object, **kinds: Any) -> None:
+    """A malformed declaration fails in its own plugin's hook, where it cannot harm a run that does not name it."""
+    for name, kind in kinds.items():
+        given = getattr(declaration, name)
+        if isinstance(given, str) or not isinstance(given, Collection) or not all(isinstance(it, kind) for it in given):
+            wanted = getattr(kind, "__name__", kind)
+            raise TypeError(f"{type(declaration).__name__}.{name} is {given!r:.80}, but must be a list of {wanted}")
 
 
 @dataclass(frozen=True)
@@ -59,6 +67,9 @@ class Agent:
     tools: Collection[str | Tool] = ()
     isolated: bool = False
 
+    def __post_init__(self) -> None:
+        _require_lists(self, tools=object)
+
 
 @dataclass(frozen=True)
 class Edge:
@@ -72,14 +83,14 @@ class Edge:
 class Gate:
     """A check that objects by returning a message, and passes by returning None.
 
-    `on` is "start", a tool's name, "after:<tool>", "after:*", "close", "end" or "verify". `args` adds a model's
-    fields to the tool that the gate guards. With `replay`, `adda verify` runs it again on a GATED run. `advisor` is an
-    agent outside the graph that the check may `ctx.consult`.
+    `on` is "start", a tool's name, "design", "after:<tool>", "after:*", "close", "end" or "verify". `args` adds a
+    model's fields to the tool that the gate guards. With `replay`, `adda verify` runs it again on a GATED run.
+    `advisor` is an agent outside the graph that the check may `ctx.consult`.
     """
 
     name: str
     on: str
-    check: Callable[[Context], str | Awaitable[str | None] | None]
+    check: Callback
     effect: Effect = "refuse"
     args: type[BaseModel] | None = None
     replay: bool = False
@@ -103,6 +114,10 @@ class Feature:
     `views` maps a file in the run's folder to the function of the record that gives its text.
     `briefing` adds what the record now holds to an agent's opening message.
     `applies` says whether it is of use in a study; where it is not, it is withheld without counting as switched off.
+    `on_start` runs before the entry agent, who is told what it returns; `on_end` runs once the status is known.
+    `hide` holds patterns for the files that it writes in the study's folder, which agents may not read.
+    `optimiser` names the optimiser that its tools use, so that a missing one refuses the run.
+    `behaviours` names, for the reference, what it does without a tool or a prompt.
     `check` raises `StudyError` for a study that it cannot serve. `purpose` is a sentence for `adda plugins`.
     """
 
@@ -120,10 +135,19 @@ class Feature:
     applies: Callable[[Study], bool] | None = None
     check: Callable[[Study], None] | None = None
     purpose: str = ""
+    on_start: Callback | None = None
+    on_end: Callable[[Context], Awaitable[None] | None] | None = None
+    hide: Collection[str] = ()
+    optimiser: Callable[[Study], str] | None = None
+
+    def __post_init__(self) -> None:
+        _require_lists(self, tools=str | Tool, sections=str | Section, gates=Gate, requires=str, hide=str)
+        if self.config and not issubclass(self.config, BaseModel):
+            raise TypeError("Feature.config must be a pydantic model")
 
 
 def dependants_of(feature: Feature, among: Collection[Feature]) -> list[Feature]:
-    """Those that cannot stay on when it is switched off."""
+    """The features, among these, that cannot stay on when this one is switched off."""
     off = [feature]
     for gone in off:
         off += [other for other in among if gone.key in other.requires and other not in off]
@@ -141,6 +165,23 @@ class Graph:
     reviewer: str | None = None
     features: Sequence[str | Feature] = ()
     gates: Sequence[str | Gate] = ()
+
+    def __post_init__(self) -> None:
+        _require_lists(self, agents=Agent, edges=Edge, features=str | Feature, gates=str | Gate)
+
+    def renamed(self, name: str) -> Self:
+        """A copy under another name, which a plugin can declare beside the original."""
+        return replace(self, name=name)
+
+    def with_prompt(self, agent: str, prompt: str | Callable[[str], str]) -> Self:
+        """A copy in which one agent has another prompt: this text, or what this function makes of its present one."""
+        names = [each.name for each in self.agents]
+        if agent not in names:
+            raise StudyError(Finding(f'Graph "{self.name}" has no agent "{agent}".', did_you_mean(agent, names)))
+        agents = list(self.agents)
+        old = agents[names.index(agent)]
+        agents[names.index(agent)] = replace(old, prompt=prompt if isinstance(prompt, str) else prompt(old.prompt))
+        return replace(self, agents=agents)
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,13 @@
 """What scores a design."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
-if TYPE_CHECKING:
-    from adda.study.space import Design, Value, Variable
-    from adda.study.study import Study
+from adda.problem import Design, Space, Value
+from adda.study.study import Study
 
 
 @dataclass(frozen=True)
@@ -25,13 +22,15 @@ class Match:
 class Lookup(Protocol):
     """Designs that are already scored. `space` is what they span."""
 
-    space: Mapping[str, Variable]
+    space: Space
 
     @property
-    def designs(self) -> Sequence[Design]: ...
+    def designs(self) -> Sequence[Design]:
+        """Each distinct design, without its outputs."""
+        ...
 
     def nearest(self, design: Design) -> Match:
-        """Raises ValueError, with the fix, if no design can stand for this one."""
+        """The nearest of them. Raises ValueError, with the fix, if no design can stand for this one."""
         ...
 
 

@@ -1,15 +1,12 @@
 """Where the workers of the user's evaluator run."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
-if TYPE_CHECKING:
-    from adda.study.study import Study
+from adda.study.study import Study
 
 
 class WorkerLost(Exception):
@@ -17,13 +14,15 @@ class WorkerLost(Exception):
 
 
 class Channel(Protocol):
-    """A process that answers each line with a line."""
+    """The connection to a worker: a process that answers each line with a line."""
 
     @property
-    def alive(self) -> bool: ...
+    def alive(self) -> bool:
+        """Whether the process is still running."""
+        ...
 
     async def ask(self, line: bytes) -> bytes:
-        """Nothing if the process has ended. Raises `WorkerLost`, and must never send a line twice."""
+        """The reply, or nothing if the process has ended. Raises `WorkerLost`, and never sends a line twice."""
         ...
 
     async def stop(self) -> tuple[int, str]:
@@ -35,7 +34,7 @@ Launch = Callable[[Sequence[str], Path], Awaitable[Channel]]
 
 
 class Executor(ABC):
-    """A study picks one with `executor: {<name>: <value>}`; `config` is that value's type.
+    """Where workers run. A study picks one with `executor: {<name>: <value>}`; `config` is that value's type.
 
     Its processes must see the study's folder and adda's own files under the same paths as the host.
     """

@@ -1,13 +1,10 @@
 """What a plugin adds to the viewer. It is all data, and is shown as text."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
-if TYPE_CHECKING:
-    from adda.record.record import Record
+from adda.record.record import Record
 
 Cell = str | float | None
 

@@ -8,12 +8,12 @@ from typing import NoReturn
 
 import typer
 
-from adda.api.errors import StudyError
 from adda.cli import commands
+from adda.errors import StudyError
 
 REFUSED = 2
 _OWN = (
-    *(commands.run, commands.init, commands.doctor, commands.status),
+    *(commands.run, commands.doctor, commands.status),
     *(commands.stop, commands.verify, commands.export, commands.plugins),
 )
 _NAMES = {command.__name__: command for command in _OWN}

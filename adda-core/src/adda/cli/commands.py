@@ -1,13 +1,12 @@
 """Core's commands. Each imports what it needs when it is called, so that the others start quickly."""
 
-import shlex
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Exit, Option
 
-from adda.api.errors import Finding, StudyError
+from adda.errors import Finding, StudyError
 from adda.study.settings import parse_settings
 
 if TYPE_CHECKING:
@@ -44,25 +43,6 @@ def run(
         raise StudyError(Finding(f"{study} is a run.", "Add --resume to continue it, or give its study for a new run."))
     result = AgenticRun(study_holding(study), resume_from=study.absolute() if resume else None, **given).execute()
     raise Exit(result.exit_code)
-
-
-def init(
-    folder: Annotated[Path, Argument(metavar="DIR", help="Where to write the study.")],
-    table: Annotated[Path | None, Option("--from", help="A CSV or xlsx file, or an f3dasm folder, to search.")] = None,
-    output: Annotated[list[str] | None, Option(help="A column of results. The first is the objective.")] = None,
-    direction: Annotated[Literal["min", "max"], Option(help="Which way the objective is better.")] = "min",
-) -> None:
-    """Write a study that runs as it is: a small example, or a search of your table."""
-    from adda.study.starter import write_starter, write_table_study
-    from adda.terminal.plain import printable
-
-    if table:
-        goal = printable(write_table_study(folder, table, output or (), direction))
-        advice = f"Its goal: {goal}. If that is not yours, edit config.yaml, or use --output and --direction."
-    else:
-        write_starter(folder)
-        advice = "Then put your own problem in its PROBLEM_STATEMENT.md, config.yaml and workspace/evaluator.py."
-    print(f"Wrote a study in {folder}. Run it with:\n  adda run {shlex.quote(str(folder))}\n{advice}")
 
 
 def doctor(

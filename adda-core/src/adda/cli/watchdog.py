@@ -4,9 +4,9 @@ import sys
 
 import typer
 
-from adda.api.errors import Finding, StudyError
 from adda.cli import commands
 from adda.cli.app import call, new_app
+from adda.errors import Finding, StudyError
 from adda.run.resume import carried_over
 from adda.run.stored import load_run
 from adda.run.watch import DEADLINE, watch

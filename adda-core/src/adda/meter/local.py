@@ -10,9 +10,9 @@ from subprocess import PIPE
 from typing import IO, Self
 
 from adda.api.executor import Executor, Launch
-from adda.meter.results import last_words
+from adda.meter.results import last_output
+from adda.problem.model import Model
 from adda.sandbox.processes import end, kept, start
-from adda.study.schema import Model
 from adda.study.study import Study
 
 
@@ -45,7 +45,7 @@ class LocalProcess:
             code = await end(self._process)
         if not self._log.closed:
             with self._log:
-                self._said = last_words(self._log)
+                self._said = last_output(self._log)
         return code, self._said
 
 

@@ -1,78 +1,97 @@
-"""The life of an evaluation: validate, reserve, record the start, run, record the result."""
+"""The life of a trial: admit its design, queue it, record its start, run it and record its result."""
 
 import asyncio
-import re
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from adda.api.errors import Refusal, RunError
-from adda.api.evaluator import Lookup, Match
-from adda.meter.pool import Attached, Job, LoadError, Parameters, Pool, Worker
-from adda.meter.results import home_of, saved_results
+from adda.api.context import Batch
+from adda.api.evaluator import Match
+from adda.errors import DesignRefused, Hold, Refusal, RunError
+from adda.events import EvaluationStarted
+from adda.meter.optimiser import StoreOptimiser
+from adda.meter.pool import Attached, Job, LoadError, Parameters, Worker, WorkerPool
+from adda.meter.results import end_of, home_of, saved_results
 from adda.meter.stores import Stores
 from adda.meter.worker import succeeded
-from adda.record.evaluations import Evaluation
+from adda.problem import Design, Outputs
+from adda.problem.values import plain_value
+from adda.record.breakdown import why_broken
+from adda.record.trials import Trial
 from adda.record.writer import Writer
-from adda.study.space import Design, admit, plain_value
-from adda.study.study import Study
 
 MAX_BATCH = 1_000_000
 _IN_A_ROW = 5
 T = TypeVar("T")
+# The designs of one batch that have not begun, each with its place in the batch.
+Queue = deque[tuple[int, Design]]
 
 
-@dataclass
-class Batch:
-    """One row for each design, in order, or None where it was not evaluated. `stopped` then says why."""
+@dataclass(frozen=True)
+class Order:
+    """Who asks for a batch, and on what terms. `screen` raises `Refusal` or `Hold` for a design that is not allowed."""
 
-    rows: list[Evaluation | None]
-    stopped: str | None = None
-    _failures: list[str] = field(default_factory=list, repr=False)
-
-    @property
-    def evaluated(self) -> list[Evaluation]:
-        return [row for row in self.rows if row]
+    store: str
+    delegation: str | None
+    origin: str | None
+    screen: Callable[[Design], Awaitable[None]] | None = None
+    replicate: bool = False
+    within_budget: bool = False
+    attached: Attached = None
 
 
 class Meter:
-    def __init__(self, study: Study, stores: Stores, writer: Writer, evals: Path) -> None:
-        self._config, self.stores, self._writer, self._evals = study.config, stores, writer, evals
+    """The only caller of evaluators. A trial that is still queued is not on the record, and has cost nothing."""
+
+    def __init__(self, stores: Stores, writer: Writer, evals: Path) -> None:
+        self.stores, self._writer, self._evals = stores, writer, evals
         self._record = writer.record
+        self._queues: dict[int, tuple[str, Queue]] = {}
+        self._optimisers: dict[str, StoreOptimiser] = {}
         self._infrastructure_failures = self._last_failure = 0
         self._draining = False
 
-    async def evaluate(
-        self, designs: Sequence[Design], store: str, delegation: str | None, replicate: bool, attach: Attached = None
-    ) -> Batch:
-        """If any design is invalid, none is evaluated. The rows are durable when this returns."""
-        pool = await self.stores.pool(store)
-        table, outputs = pool.description.table, pool.description.outputs
-        admitted = self._each(designs, lambda design: self._admit(design, outputs, pool.parameters))
-        batch, stamp = Batch([None] * len(designs)), {"store": store, "delegation": delegation, "replicate": replicate}
-        if table:
-            await self._look_up(admitted, table, batch, stamp | {"revision": pool.description.revision})
+    async def evaluate(self, designs: Sequence[Design], order: Order) -> Batch:
+        """If any design is invalid or not allowed, none is evaluated. The rows are durable when this returns."""
+        pool = await self.stores.pool(order.store)
+        description, batch = pool.description, Batch([None] * len(designs))
+        admitted = self._each(designs, lambda design: self._admit(design, description.outputs, pool.parameters))
+        if description.table:
+            matches = self._each(admitted, description.table.nearest)
+            await self._allow([match.inputs for match in matches], order)
+            await self._look_up(admitted, matches, batch, order, description.revision)
         else:
-            await self._dispatch(deque(enumerate(admitted)), pool, batch, stamp, attach)
+            await self._allow(admitted, order)
+            with self._queued(admitted, order.store) as queue:
+                await self._dispatch(queue, pool, batch, order)
         self._writer.sync()
         return batch
 
-    def report(self, rows: Sequence[tuple[Design, Design]], store: str, delegation: str | None) -> Batch:
+    async def report(self, rows: Sequence[tuple[Design, Outputs]], order: Order) -> Batch:
         """Record inputs and outputs that nothing measured."""
         names = list(dict.fromkeys(name for _, outputs in rows for name in outputs))
         if odd := [name for name in names if not name or name.startswith("_")]:
             raise Refusal(f'"{odd[0]}" cannot name an output. Rename it.')
         admitted = self._each([inputs for inputs, _ in rows], lambda design: self._admit(design, names, Parameters()))
-        revision = self.stores.for_reports(store, list(admitted[0]), names).revision
+        await self._allow(admitted, order)
+        revision = self.stores.for_reports(order.store, list(admitted[0]), names).revision
         batch = Batch([None] * len(rows))
-        stamp = {"store": store, "revision": revision, "delegation": delegation, "replicate": False}
         for place, inputs in enumerate(admitted):
-            if self._may_go_on(batch):
-                batch.rows[place] = self._end(self._begin(inputs, stamp), succeeded(rows[place][1]))
+            if self._may_go_on(batch, order):
+                batch.rows[place] = self._end(self._begin(inputs, order, revision), succeeded(rows[place][1]))
         self._writer.sync()
         return batch
+
+    def optimiser_of(self, store: str) -> StoreOptimiser:
+        """The one that all searches of this store share."""
+
+        def queued() -> list[Design]:
+            return [design for name, queue in self._queues.values() if name == store for _, design in queue]
+
+        return self._optimisers.setdefault(store, StoreOptimiser(store, self._record, queued))
 
     async def drain(self) -> None:
         """Start no more evaluations, and wait for those that are running."""
@@ -88,8 +107,6 @@ class Meter:
             done.extend(map(step, designs))
         except ValueError as error:
             raise Refusal(f"Design {len(done) + 1}: {error} Nothing was evaluated or charged.") from None
-        if done and (full := self._limit_reached()):
-            raise Refusal(full)
         return done
 
     def _admit(self, design: Design, outputs: Iterable[str], parameters: Parameters) -> Design:
@@ -100,114 +117,123 @@ class Meter:
                 plain_value(value)
             except ValueError:
                 raise ValueError(f"{name} is {value!r:.80}, but must be a finite number or a label.") from None
-        if self._config.design_space:
-            return admit(self._config.design_space, design)
+        if space := self._record.problem.space:
+            return space.admit(design)
         if misfit := parameters.misfit(design):
             raise ValueError(misfit)
         return design
 
-    def _limit_reached(self) -> str | None:
-        limit = self._config.hard_limit
-        if limit is None or self._record.evaluations.charged < limit:
-            return None
-        return f"The hard limit of {limit} evaluations (eval_limit) is reached. Work with those on the record."
+    async def _allow(self, designs: Sequence[Design], order: Order) -> None:
+        """Raises `Refusal` if a cap is already reached, and `DesignRefused` if a gate objects to any design."""
+        if designs and (spent := self._record.budget.refusal(order.delegation, within_budget=order.within_budget)):
+            raise Refusal(spent)
+        if order.screen:
+            for number, design in enumerate(designs, 1):
+                try:
+                    await order.screen(dict(design))
+                except (Refusal, Hold) as objection:
+                    raise DesignRefused(number, str(objection)) from None
 
-    def _may_go_on(self, batch: Batch) -> bool:
+    @contextmanager
+    def _queued(self, designs: Sequence[Design], store: str) -> Iterator[Queue]:
+        queue = deque(enumerate(designs))
+        self._queues[id(queue)] = store, queue
+        try:
+            yield queue
+        finally:
+            del self._queues[id(queue)]
+
+    def _may_go_on(self, batch: Batch, order: Order) -> bool:
         """Nothing may be awaited between this and the row's start, so that the limit cannot be passed."""
-        batch.stopped = batch.stopped or self._limit_reached()
+        budget = self._record.budget
+        batch.stopped = batch.stopped or budget.refusal(order.delegation, within_budget=order.within_budget)
         return not batch.stopped
 
-    def _begin(self, inputs: Design, stamp: dict[str, Any]) -> Evaluation:
+    def _begin(self, inputs: Design, order: Order, revision: str, **lookup: Any) -> Trial:
         name = f"E{len(self._record.evaluations.rows) + 1}"
-        self._writer.append("evaluation.started", id=name, **stamp, inputs=inputs)
+        self._writer.append(
+            EvaluationStarted(
+                name, order.store, revision, order.delegation, order.replicate, dict(inputs), order.origin, **lookup
+            )
+        )
         return self._record.evaluations.by_id[name]
 
-    def _end(self, row: Evaluation, result: dict[str, Any]) -> Evaluation:
-        self._writer.append("evaluation.ended", id=row.id, **result)
+    def _end(self, row: Trial, result: dict[str, Any]) -> Trial:
+        self._writer.append(end_of(row, result))
         return self._record.evaluations.by_id[row.id]
 
     async def _pause_if_draining(self) -> None:
-        """For good: whoever drains the meter then ends the run."""
+        """Once the meter is draining this never returns, since the run is about to end."""
         if self._draining:
             await asyncio.Event().wait()
 
-    async def _look_up(self, designs: list[Design], table: Lookup, batch: Batch, stamp: dict[str, Any]) -> None:
-        matches: list[Match] = self._each(designs, table.nearest)
+    async def _look_up(
+        self, queries: Sequence[Design], matches: Sequence[Match], batch: Batch, order: Order, revision: str
+    ) -> None:
         for place, match in enumerate(matches):
             if place % 256 == 0:
                 await asyncio.sleep(0)
                 await self._pause_if_draining()
-            if not self._may_go_on(batch):
+            if not self._may_go_on(batch, order):
                 return
-            row = self._begin(match.inputs, stamp | {"query": designs[place], "distance": match.distance})
+            row = self._begin(match.inputs, order, revision, query=queries[place], distance=match.distance)
             batch.rows[place] = self._end(row, succeeded(match.outputs))
 
-    async def _dispatch(
-        self, waiting: deque[tuple[int, Design]], pool: Pool, batch: Batch, stamp: dict[str, Any], attach: Attached
-    ) -> None:
+    async def _dispatch(self, queue: Queue, pool: WorkerPool, batch: Batch, order: Order) -> None:
+        """Empties the queue, in as many lanes as the pool has workers."""
+        fatal: list[RunError] = []
+        failed: list[Trial] = []
+        tries, home = Counter[int](), home_of(self._evals, order.store)
+
         async def lane() -> None:
-            while waiting and self._may_go_on(batch):
+            while queue and self._may_go_on(batch, order):
                 async with pool.worker() as worker:
                     await self._pause_if_draining()
-                    if not waiting or not self._may_go_on(batch):
+                    if not queue or not self._may_go_on(batch, order):
                         return
-                    place, inputs = waiting.popleft()
-                    row = batch.rows[place] = await self._run(worker, inputs, stamp, home, attach)
+                    place, inputs = queue.popleft()
+                    row = batch.rows[place] = await self._run(worker, inputs, order, home)
                 tries[place] += 1
                 if await self._should_retry(row, worker.lost) and tries[place] < _IN_A_ROW:
-                    waiting.appendleft((place, inputs))
-                elif waiting:
-                    self._stop_if_broken(batch, row)
+                    queue.appendleft((place, inputs))
+                elif queue and row.has_failed:
+                    failed.append(row)
+                    batch.stopped = batch.stopped or why_broken(self._record.evaluations, failed, _IN_A_ROW)
 
         async def lane_that_spares_the_others() -> None:
             try:
                 await lane()
             except RunError as error:
                 batch.stopped = str(error)
-                if not isinstance(error, LoadError) or self._record.evaluations.stores[stamp["store"]].is_users:
+                if not isinstance(error, LoadError) or self._record.evaluations.stores[order.store].is_users:
                     fatal.append(error)
 
-        fatal: list[RunError] = []
-        tries, home = Counter[int](), home_of(self._evals, stamp["store"])
         async with asyncio.TaskGroup() as lanes:
-            for _ in range(min(pool.size, len(waiting))):
+            for _ in range(min(pool.size, len(queue))):
                 lanes.create_task(lane_that_spares_the_others())
         if fatal:
             raise fatal[0]
 
-    async def _run(
-        self, worker: Worker, inputs: Design, stamp: dict[str, Any], home: Path, attach: Attached
-    ) -> Evaluation:
+    async def _run(self, worker: Worker, inputs: Design, order: Order, home: Path) -> Trial:
         self.stores.note_users_revision()
-        row = self._begin(inputs, stamp | {"revision": worker.revision})
+        row = self._begin(inputs, order, worker.revision)
         try:
-            result = await worker.evaluate(Job(row.id, row.inputs, self._evals, home, attach))
+            result = await worker.evaluate(Job(row.id, row.inputs, self._evals, home, order.attached))
         except asyncio.CancelledError:
             saved = saved_results(self._evals, [row])
             self._end(row, saved.get(row.id, {"state": "interrupted", "reason": "it was stopped"}))
             raise
         return self._end(row, saved_results(self._evals, [row]).get(row.id, result) if worker.lost else result)
 
-    async def _should_retry(self, row: Evaluation, lost: bool) -> bool:
+    async def _should_retry(self, row: Trial, lost: bool) -> bool:
         if row.state != "infrastructure":
             self._infrastructure_failures = 0
             return False
         # A lost machine takes all its evaluations with it, and that is one failure.
         if lost and row.seq < self._last_failure:
             return True
-        self._infrastructure_failures, self._last_failure = self._infrastructure_failures + 1, len(self._record.events)
+        self._infrastructure_failures, self._last_failure = self._infrastructure_failures + 1, self._record.seq
         if self._infrastructure_failures >= _IN_A_ROW:
             raise RunError(f"{_IN_A_ROW} infrastructure failures in a row, none charged. The last was: {row.reason}")
         await asyncio.sleep(0.25 * 2 ** (self._infrastructure_failures - 1))
         return True
-
-    def _stop_if_broken(self, batch: Batch, row: Evaluation) -> None:
-        """An evaluator that has never worked, and keeps failing in one way, is not worth the rest of a batch."""
-        if self._record.evaluations.has_worked(row.store, row.revision):
-            return
-        batch._failures.append(re.sub(r"[-+.\d]", "", row.reason or "")[:60])
-        if batch._failures[-_IN_A_ROW:] == batch._failures[-1:] * _IN_A_ROW:
-            batch.stopped = (
-                f"{_IN_A_ROW} evaluations in a row failed in the same way and none has ever succeeded, so the rest "
-                f"were not run. Try one very different design, or report that the evaluator is broken: {row.reason}"
-            )

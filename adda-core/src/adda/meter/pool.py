@@ -14,16 +14,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from adda.api.errors import RunError, suggest
 from adda.api.evaluator import Description
 from adda.api.executor import Channel, Launch, WorkerLost
+from adda.errors import RunError, did_you_mean
 from adda.meter.local import LocalProcess
-from adda.meter.results import checked, last_words_in, tidy
+from adda.meter.results import checked, last_output_in, tidy
 from adda.meter.worker import WrongShape, result_of
+from adda.problem import Design
+from adda.problem.model import Model
 from adda.sandbox.processes import describe_exit
 from adda.sandbox.sandbox import Confined
-from adda.study.schema import Model
-from adda.study.space import Design
 from adda.study.study import Study
 
 _WORKER = Path(__file__).with_name("worker.py")
@@ -46,7 +46,7 @@ class Parameters(Model):
         known = [*self.required, *self.optional]
         for name in names:
             if name not in known and not self.open:
-                return f'the evaluator takes no "{name}". {suggest(name, known)}'
+                return f'the evaluator takes no "{name}". {did_you_mean(name, known)}'
         if missing := [name for name in self.required if name not in names]:
             return f"the evaluator also needs {', '.join(missing)}."
         return None
@@ -64,7 +64,7 @@ class Job:
 
 
 class Worker:
-    """`lost` is whether its machine or its job went away."""
+    """The host's handle on one worker process. `lost` is whether its machine or its job went away."""
 
     def __init__(self, channel: Channel, revision: str, timeout: float | None, confined: bool):
         self._channel, self.revision, self._timeout, self._confined = channel, revision, timeout, confined
@@ -113,7 +113,8 @@ class Worker:
         if code == -signal.SIGTERM:
             # A scheduler signals every process of a job at once. If the host's is coming, this was no failure.
             await asyncio.sleep(0.5)
-        return {"state": "failed", "reason": f"the evaluator {describe_exit(code)}{last_words_in(made)}"}
+        message = f"the evaluator {describe_exit(code)}"
+        return {"state": "failed", "reason": message + last_output_in(made), "message": message}
 
     async def stop(self) -> int:
         self._stopped = True
@@ -124,7 +125,7 @@ def name_of_loader(load: Callable[..., object]) -> str:
     return f"{load.__module__}:{load.__qualname__}"
 
 
-class Pool:
+class WorkerPool:
     """Up to `size` workers, started when needed and replaced when they die.
 
     `loader` is "module:function". An agent's evaluator runs as `confined` says, in adda's own interpreter.
@@ -267,5 +268,5 @@ class Pool:
             "function": function,
             "settings": dict(description.settings),
             "outputs": list(description.outputs),
-            "numeric": [*(config.objective.columns.values() if config.objective else ()), *config.funnel],
+            "numeric": config.numeric_outputs,
         }

@@ -13,7 +13,8 @@ from typing import IO, Annotated, Any, Literal, NotRequired
 from pydantic import ConfigDict, Field, TypeAdapter, with_config
 from typing_extensions import TypedDict
 
-from adda.record.evaluations import Evaluation
+from adda.events import EvaluationEnded
+from adda.record.trials import Trial
 
 EVALS = "evals"
 WORKERS = ".workers"
@@ -34,6 +35,8 @@ class _Succeeded(TypedDict):
 class _Failed(TypedDict):
     state: Literal["failed", "infrastructure"]
     reason: str
+    error: NotRequired[str]
+    message: NotRequired[str]
     seconds: NotRequired[float]
 
 
@@ -41,8 +44,13 @@ _RESULT: TypeAdapter[Any] = TypeAdapter(_Succeeded | _Failed, config=ConfigDict(
 
 
 def checked(result: object) -> dict[str, Any]:
-    """Raises ValueError for what the worker's own code would never have sent."""
+    """A worker's result. Raises ValueError for what the worker's own code would never have sent."""
     return dict(_RESULT.validate_python(result))
+
+
+def end_of(row: Trial, result: dict[str, Any]) -> EvaluationEnded:
+    """The event that ends a trial with a worker's result. An outage is no fault of the design's, so it is free."""
+    return EvaluationEnded(row.id, **result, cost=0 if result["state"] == "infrastructure" else None)
 
 
 def home_of(evals: Path, store: str) -> Path:
@@ -50,7 +58,7 @@ def home_of(evals: Path, store: str) -> Path:
     return evals / WORKERS / store
 
 
-def saved_results(evals: Path, rows: Iterable[Evaluation], patience: float = 0) -> dict[str, dict[str, Any]]:
+def saved_results(evals: Path, rows: Iterable[Trial], patience: float = 0) -> dict[str, dict[str, Any]]:
     """By id, the results that workers saved for these rows. Workers that are still ending get `patience` seconds."""
     wanted, found, deadline = {row.id: row for row in rows}, {}, time.monotonic() + patience
     for store in {row.store for row in wanted.values()}:
@@ -74,19 +82,20 @@ def _journal(path: Path, deadline: float) -> Iterator[bytes]:
 
 
 def _open_plain(path: Path) -> IO[bytes]:
-    """Neither led elsewhere by a link nor kept waiting by a pipe."""
+    """Opens a file without following a link or waiting on a pipe."""
     return open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NOFOLLOW | os.O_NONBLOCK))
 
 
-def last_words(log: IO[bytes]) -> str:
+def last_output(log: IO[bytes]) -> str:
+    """The end of a log, as a clause to add to a sentence about a crash."""
     log.seek(max(0, log.seek(0, os.SEEK_END) - 600))
     text = log.read().decode(errors="replace").strip()
     return f"; its last output was: {text}" if text else ""
 
 
-def last_words_in(folder: str) -> str:
+def last_output_in(folder: str) -> str:
     with contextlib.suppress(OSError), _open_plain(Path(f"{folder}.log")) as log:
-        return last_words(log)
+        return last_output(log)
     return ""
 
 
@@ -100,7 +109,8 @@ def tidy(made: str, folder: str) -> None:
                 if not is_right(os.lstat(target).st_mode):
                     return os.unlink(target)
         if os.stat(log).st_size:
-            os.rename(log, f"{folder}/{'adda-' * os.path.lexists(f'{folder}/output.log')}output.log")
+            name = "adda-output.log" if os.path.lexists(f"{folder}/output.log") else "output.log"
+            os.rename(log, f"{folder}/{name}")
         else:
             os.unlink(log)
             os.rmdir(folder)

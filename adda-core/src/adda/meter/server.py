@@ -11,10 +11,10 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from adda.api.errors import Refusal
+from adda.api.context import Batch
 from adda.client import SOCKET_VARIABLE, TOKEN_VARIABLE
-from adda.meter.meter import Batch
-from adda.study.space import Design
+from adda.errors import Refusal
+from adda.problem import Design
 
 _MAX_REQUEST_BYTES = 1 << 28
 
@@ -25,8 +25,8 @@ class _Request(BaseModel):
     replicate: bool
 
 
-class Counter:
-    """Answers one piece of code. `busy` is how many of its requests are being evaluated."""
+class EvaluationServer:
+    """Serves evaluations to one piece of code. `busy` is how many of its requests are being evaluated."""
 
     def __init__(self, path: Path, evaluate: Callable[[Sequence[Design], bool], Awaitable[Batch]]) -> None:
         self._path, self._evaluate = path, evaluate

@@ -6,7 +6,7 @@ import os
 import shutil
 from pathlib import Path
 
-from adda.api.errors import Refusal
+from adda.errors import Refusal
 
 SNAPSHOTS = "evaluators"
 MAX_BYTES = 200_000_000

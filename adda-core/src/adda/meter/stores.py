@@ -6,12 +6,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from adda.api.errors import Refusal
 from adda.api.evaluator import Description
-from adda.meter.pool import LoadError, Pool
+from adda.errors import Refusal
+from adda.events import DEFAULT_STORE, StoreDeclared
+from adda.meter.pool import LoadError, WorkerPool
 from adda.meter.results import EVALS, home_of
 from adda.meter.snapshots import SNAPSHOTS, take_snapshot
-from adda.record.evaluations import AGENT_WRITTEN, DEFAULT_STORE, SELF_REPORTED, Store
+from adda.record.trials import AGENT_WRITTEN, SELF_REPORTED, Store
 from adda.record.writer import Writer
 from adda.sandbox.sandbox import Sandbox
 from adda.study.study import Study
@@ -19,26 +20,29 @@ from adda.study.study import Study
 MAX_STORES = 50
 
 
-def check_namespace(name: str) -> str:
-    """It becomes a folder's name, also on disks that ignore case."""
+def check_store_name(name: str) -> str:
+    """The name, if it can also name a folder on a disk that ignores case. Raises `Refusal`."""
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}", name) or (name.lower() == DEFAULT_STORE != name):
         raise Refusal(f'"{name}" cannot name a namespace. Use up to 40 letters, digits, _ and -.')
     return name
 
 
 class Stores:
-    """`sandbox` must not show the run's folder, or an agent could go on changing what its evaluator reads."""
+    """The worker pool of each store.
 
-    def __init__(self, study: Study, users: Pool | None, sandbox: Sandbox, writer: Writer, run_dir: Path) -> None:
+    `sandbox` must not show the run's folder, or an agent could go on changing what its evaluator reads.
+    """
+
+    def __init__(self, study: Study, users: WorkerPool | None, sandbox: Sandbox, writer: Writer, run_dir: Path) -> None:
         self._study, self._users, self._sandbox, self._writer, self._run_dir = study, users, sandbox, writer, run_dir
-        self._agents: dict[str, Pool] = {}
+        self._agents: dict[str, WorkerPool] = {}
         self._stack = contextlib.AsyncExitStack()
         self.note_users_revision()
 
     async def close(self) -> None:
         await self._stack.aclose()
 
-    async def pool(self, name: str) -> Pool:
+    async def pool(self, name: str) -> WorkerPool:
         if self._users and name == DEFAULT_STORE:
             return self._users
         store = self._recorded(name)
@@ -69,7 +73,7 @@ class Stores:
         loader = {"function": function, "settings": dict(settings)}
         revision = take_snapshot(folder, self._run_dir, [loader, list(outputs)])
         pool = await self._start(name, revision, outputs, loader)
-        space = self._study.config.design_space
+        space = self._writer.record.problem.space
         misfit = pool.parameters.misfit(space) if space else None
         if misfit or (twice := set(outputs) & set(space or pool.parameters.required)):
             await pool.close()
@@ -93,9 +97,9 @@ class Stores:
         return self._note(name, SELF_REPORTED, SELF_REPORTED, inputs, list(dict.fromkeys([*known, *outputs])))
 
     def _refuse_unless_free(self, name: str) -> None:
-        if self._users and check_namespace(name) == DEFAULT_STORE:
+        if self._users and check_store_name(name) == DEFAULT_STORE:
             raise Refusal("The user's evaluator is the default one, and nothing replaces it. Use a new namespace.")
-        if not self._recorded(check_namespace(name)) and len(self._writer.record.evaluations.stores) >= MAX_STORES:
+        if not self._recorded(check_store_name(name)) and len(self._writer.record.evaluations.stores) >= MAX_STORES:
             raise Refusal(f"A run has at most {MAX_STORES} namespaces. Use one that exists.")
 
     def _recorded(self, name: str) -> Store | None:
@@ -104,16 +108,16 @@ class Stores:
     def _note(
         self, name: str, evidence: str, revision: str, inputs: Sequence[str], outputs: Sequence[str], **more: Any
     ) -> Store:
-        columns = {"inputs": list(self._study.config.design_space or inputs), "outputs": list(outputs)}
-        self._writer.append("store", name=name, evidence=evidence, revision=revision, **columns, **more)
+        inputs = list(self._writer.record.problem.space or inputs)
+        self._writer.append(StoreDeclared(name, evidence, revision, inputs, list(outputs), **more))
         return self._writer.record.evaluations.stores[name]
 
-    async def _start(self, name: str, revision: str, outputs: Sequence[str], loader: Mapping[str, Any]) -> Pool:
+    async def _start(self, name: str, revision: str, outputs: Sequence[str], loader: Mapping[str, Any]) -> WorkerPool:
         snapshot = self._run_dir / SNAPSHOTS / revision
         description = Description(outputs, revision, {**loader["settings"], "folder": str(snapshot)})
         home = home_of(self._run_dir / EVALS, name)
         confined = self._stack.enter_context(self._sandbox.reading(snapshot).confine(home))
-        pool = Pool(
+        pool = WorkerPool(
             self._study, loader["function"], lambda: description, self._study.config.evaluator.workers, confined
         )
         self._stack.push_async_callback(pool.close)

@@ -30,7 +30,7 @@ libc = ctypes.CDLL(None)
 
 
 class WrongShape(Exception):
-    pass
+    """The evaluator returned something other than its outputs."""
 
 
 def plain(value: Any) -> float | int | str:
@@ -60,7 +60,7 @@ def normalise(returned: Any, names: list[str], numeric: list[str], inputs: Mappi
         came = came.to_dict()
     elif hasattr(came, "tolist"):
         came = (came.squeeze() if hasattr(came, "squeeze") else came).tolist()
-    expected = f"expected {len(names)} value{'s' * (len(names) != 1)} ({', '.join(names)})"
+    expected = f"expected {len(names)} {'value' if len(names) == 1 else 'values'} ({', '.join(names)})"
     if not isinstance(came, Mapping):
         ordered = came if isinstance(came, (list, tuple)) else [came]
         if came is None or isinstance(came, str) or len(ordered) != len(names):
@@ -84,7 +84,7 @@ def normalise(returned: Any, names: list[str], numeric: list[str], inputs: Mappi
     return outputs
 
 
-def say(error: BaseException) -> str:
+def log_error(error: BaseException) -> str:
     """The error in a line. Its trace goes to the log without the source, which agents may not read."""
     frames = traceback.extract_tb(error.__traceback__)[1:]
     lines = [f'  File "{frame.filename}", line {frame.lineno}, in {frame.name}' for frame in frames]
@@ -115,11 +115,12 @@ def evaluate(function: Callable[..., Any], inputs: dict[str, Any], setup: dict[s
     try:
         result = result_of(function(**inputs), setup, inputs)
     except WrongShape as error:
-        result = {"state": "failed", "reason": str(error)}
+        result = {"state": "failed", "reason": str(error), "error": "WrongShape", "message": str(error)[:MAX_LABEL]}
     except (Exception, SystemExit) as error:  # noqa: BLE001
         blameless = any(kind.__name__ == "InfrastructureError" for kind in type(error).__mro__)
         blameless |= isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
-        result = {"state": "infrastructure" if blameless else "failed", "reason": say(error)}
+        result = {"state": "infrastructure" if blameless else "failed", "reason": log_error(error)}
+        result.update(error=type(error).__name__, message=str(error)[:MAX_LABEL])
         if isinstance(error, FileNotFoundError) and not os.path.isabs(str(error.filename or "/")):
             result["reason"] += ". Each evaluation starts in an empty folder: find data from Path(__file__).parent"
     return {**result, "seconds": round(time.monotonic() - began, 6)}
@@ -164,7 +165,7 @@ def print_to(handle: int) -> None:
 
 
 def open_journal(path: str) -> int:
-    """Locked for as long as this process lives, so that a new host can wait for its last word."""
+    """Locked for as long as this process lives, so that a new host can wait for its last result."""
     os.makedirs(os.path.dirname(path), exist_ok=True)
     journal = os.open(path, APPEND, 0o666)
     with contextlib.suppress(OSError):
@@ -195,7 +196,7 @@ def serve() -> None:
     try:
         function = load(setup)
     except (Exception, SystemExit) as error:  # noqa: BLE001
-        return reply({"error": say(error)})
+        return reply({"error": log_error(error)})
     reply(parameters(function))
     journal = None
     for line in requests:

@@ -9,9 +9,9 @@ from typing import Annotated, Any, get_args, get_origin, get_type_hints
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, create_model
 from pydantic_core import to_jsonable_python
 
-from adda.api.backend import ToolSchema
 from adda.api.declarations import Gate, Tool
-from adda.api.errors import Refusal
+from adda.api.seat import ToolSchema
+from adda.errors import Refusal
 from adda.study.schema import explain
 
 MAX_ARGUMENT_CHARACTERS = 4_000_000

@@ -3,22 +3,23 @@
 from collections.abc import Iterator, Sequence
 
 from adda.api.declarations import Feature, Graph, Tool, dependants_of
-from adda.api.errors import Finding, StudyError, suggest
+from adda.errors import Finding, StudyError, did_you_mean
+from adda.plan.faults import feature_faults, gate_faults, known_tools
 from adda.plan.hooks import KINDS
 from adda.plan.plugins import Plugins, name_of
-from adda.plan.team import assemble, feature_faults, gate_faults, known_tools
+from adda.plan.team import assemble
 
 
 def audit(plugins: Plugins, core: Sequence[Tool]) -> list[Finding]:
-    graphs: list[Graph] = [graph for graph, _ in plugins.every("graph")]
-    features: list[Feature] = [feature for feature, _ in plugins.every("feature")]
+    graphs: list[Graph] = plugins.declared("graph")
+    features: list[Feature] = plugins.declared("feature")
     findings = [*plugins.broken, *(finding for kind in KINDS for finding in plugins.duplicates(kind))]
     for feature in features:
         findings += feature_faults(feature, graphs, core)
         for needed in set(feature.requires) - set(plugins.names("feature")):
             problem = f'Feature "{feature.key}" requires "{needed}", which is not installed.'
-            findings.append(Finding(problem, suggest(needed, plugins.names("feature"))))
-    for gate in (*(gate for gate, _ in plugins.every("gate")), *(g for feature in features for g in feature.gates)):
+            findings.append(Finding(problem, did_you_mean(needed, plugins.names("feature"))))
+    for gate in (*plugins.declared("gate"), *(g for feature in features for g in feature.gates)):
         findings += gate_faults(gate, known_tools(graphs, features, core))
     for graph in graphs:
         for switches in _arms(graph, features):

@@ -8,6 +8,8 @@ from adda.api.backend import Backend
 from adda.api.declarations import Command, Feature, Gate, Graph
 from adda.api.evaluator import Evaluator
 from adda.api.executor import Executor
+from adda.api.formats import Exporter, Reader
+from adda.api.optimiser import OptimiserFactory
 from adda.api.panels import Panel
 
 hookspec = pluggy.HookspecMarker("adda")
@@ -29,6 +31,12 @@ def adda_evaluators() -> Sequence[Evaluator]:
 @hookspec
 def adda_executors() -> Sequence[Executor]:
     """Where the user's evaluator runs. A study picks one with a key under `executor:`."""
+    return ()
+
+
+@hookspec
+def adda_optimisers() -> Sequence[OptimiserFactory]:
+    """What can choose a search's designs. A feature that searches lets the study pick one."""
     return ()
 
 
@@ -62,13 +70,28 @@ def adda_panels() -> Sequence[Panel]:
     return ()
 
 
+@hookspec
+def adda_readers() -> Sequence[Reader]:
+    """Kinds of file that `prior` may list."""
+    return ()
+
+
+@hookspec
+def adda_exporters() -> Sequence[Exporter]:
+    """Methods that give a loaded run in another library's form."""
+    return ()
+
+
 KINDS: dict[str, type] = {
     "backend": Backend,
     "evaluator": Evaluator,
     "executor": Executor,
+    "optimiser": OptimiserFactory,
     "graph": Graph,
     "gate": Gate,
     "feature": Feature,
     "command": Command,
     "panel": Panel,
+    "reader": Reader,
+    "exporter": Exporter,
 }

@@ -1,14 +1,15 @@
 """Finds plugins, one by one, so that a broken one stops only the runs that need it."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 import pluggy
-from importlib_metadata import entry_points
+from importlib_metadata import distributions, entry_points, requires
 
-from adda.api.errors import Finding, StudyError, suggest
+from adda.errors import Finding, StudyError, did_you_mean
 from adda.plan import hooks
 from adda.plan.hooks import KINDS
 
@@ -25,7 +26,7 @@ class Plugin:
 
 
 def name_of(declaration: Any) -> str:
-    """Graphs and agents list a thing either by its name or as itself."""
+    """The name of a declaration, which graphs and agents may list either by its name or as itself."""
     if isinstance(declaration, str):
         return declaration
     return str(getattr(declaration, "key", None) or getattr(declaration, "name", ""))
@@ -33,10 +34,15 @@ def name_of(declaration: Any) -> str:
 
 @dataclass(frozen=True)
 class Plugins:
+    """Every plugin that was found, sound or not."""
+
     plugins: tuple[Plugin, ...]
 
     def every(self, kind: str) -> list[tuple[Any, Plugin]]:
         return [(declaration, plugin) for plugin in self.plugins for declaration in plugin.declared[kind]]
+
+    def declared(self, kind: str) -> list[Any]:
+        return [declaration for declaration, _ in self.every(kind)]
 
     def names(self, kind: str) -> list[str]:
         return sorted({name_of(declaration) for declaration, _ in self.every(kind)})
@@ -54,7 +60,7 @@ class Plugins:
         found = [(declaration, plugin) for declaration, plugin in self.every(kind) if name_of(declaration) == name]
         if not found:
             problem = f'{named_by} "{name}", but no installed plugin provides that {kind}.'
-            fix = f"{suggest(name, self.names(kind))} Or install the package that provides it."
+            fix = f"{did_you_mean(name, self.names(kind))} {how_to_install()}"
             raise StudyError(Finding(problem, fix), *self.broken)
         if findings := [*self._clash(kind, name), *found[0][1].findings]:
             raise StudyError(*findings)
@@ -77,7 +83,15 @@ def load_plugins(extra: Iterable[object] = ()) -> Plugins:
 
 def installed(kind: str) -> list[Any]:
     """What the installed plugins declare of one kind, such as "panel"."""
-    return [declaration for declaration, _ in load_plugins().every(kind)]
+    return load_plugins().declared(kind)
+
+
+def how_to_install() -> str:
+    """Advice for a name that nothing provides. It lists the packages of core's `standard` extra that are missing."""
+    standard = (re.split(r"[^\w-]", line)[0] for line in requires("adda-core") or () if "standard" in line)
+    if missing := [name for name in standard if not any(distributions(name=name))]:
+        return f"Or install the package that provides it. Of adda's own, these are not installed: {', '.join(missing)}."
+    return "Or install the package that provides it."
 
 
 def _read(package: str, where: str, load: Callable[[], object]) -> Plugin:
@@ -100,7 +114,7 @@ def _read(package: str, where: str, load: Callable[[], object]) -> Plugin:
         marked = [name for name in dir(module) if registry.parse_hookimpl_opts(module, name) is not None]
         unknown = [name for name in marked if name not in _HOOKS]
         for name in unknown:
-            fault(f'implements "{name}", which is not a hook', suggest(name, _HOOKS))
+            fault(f'implements "{name}", which is not a hook', did_you_mean(name, _HOOKS))
         if not unknown:
             fault(f"has a wrong hook: {' '.join(str(error).split())}", "adda's hooks take no arguments.")
     for hook, kind in _HOOKS.items():
@@ -116,6 +130,6 @@ def _read(package: str, where: str, load: Callable[[], object]) -> Plugin:
             if isinstance(answer, list | tuple) and all(isinstance(d, KINDS[kind]) and name_of(d) for d in answer):
                 plugin.declared[kind] += answer
             else:
-                wanted = f"Return a list of adda.{KINDS[kind].__name__} instances, each with a name."
+                wanted = f"Return a list of {KINDS[kind].__name__} instances, each with a name."
                 fault(f"returns {answer!r:.80} from {hook}", wanted)
     return plugin

@@ -1,14 +1,16 @@
 """One pure function from a study and the plugins to a frozen plan, which `doctor` prints and `run` obeys."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from adda.api.backend import Backend, Seat
+from adda.api.backend import Backend
 from adda.api.declarations import Graph, Tool
-from adda.api.errors import Finding, StudyError, suggest
 from adda.api.evaluator import Evaluator
 from adda.api.executor import Executor
+from adda.api.optimiser import OptimiserFactory
+from adda.api.seat import Seat
+from adda.errors import Finding, StudyError, did_you_mean
 from adda.plan.plugins import Plugins, name_of
 from adda.plan.team import Member, Team, assemble
 from adda.study.config import Extensible, Node
@@ -20,14 +22,18 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Plan:
+    """All that a run will obey: its team, who plays each seat, and what evaluates, where."""
+
     study: Study
+    plugins: Plugins
     team: Team
     seats: Mapping[str, Seat]
     backends: Mapping[str, Backend]
     evaluator: Evaluator | None
     evaluator_config: Any
-    executor: Executor | None = None
-    executor_config: Any = None
+    executor: Executor
+    executor_config: Any
+    optimisers: Mapping[str, OptimiserFactory]
 
     def seats_of(self, backend: Backend) -> list[Seat]:
         return [seat for seat in self.seats.values() if seat.backend == backend.name]
@@ -56,50 +62,50 @@ def resolve(
     executor = attempt(lambda: _executor(study, plugins))
     seats: dict[str, Seat] = {}
     if team:
-        advisors = [g.advisor.name for f, _ in plugins.every("feature") for g in f.gates if g.advisor]
+        advisors = [g.advisor.name for f in plugins.declared("feature") for g in f.gates if g.advisor]
         for name in config.nodes.keys() - {*team.members, *advisors}:
-            findings.append(Finding(f'config.yaml: nodes has "{name}", who is no agent.', suggest(name, team.members)))
+            findings.append(
+                Finding(f'config.yaml: nodes has "{name}", who is no agent.', did_you_mean(name, team.members))
+            )
         for member in team.members.values():
             if seat := attempt(lambda member=member: _seat(member, study, find_backend)):  # type: ignore[misc]
                 seats[member.name] = seat
+    optimisers = team and attempt(lambda: _optimisers(study, team, plugins))
     if findings or not team or not evaluator or not executor:
         raise StudyError(*dict.fromkeys(findings))
-    return Plan(
-        study, team, seats, {seat.backend: find_backend(seat.backend) for seat in seats.values()}, *evaluator, *executor
-    )
+    backends = {seat.backend: find_backend(seat.backend) for seat in seats.values()}
+    return Plan(study, plugins, team, seats, backends, *evaluator, *executor, optimisers or {})
 
 
 def _unknown_keys(block: Extensible, under: str, known: Sequence[str]) -> Iterator[Finding]:
     for key in block.extra:
         if key not in known:
             problem = f'config.yaml: "{under}{key}" is not a known key.'
-            fix = suggest(key, [*type(block).model_fields, *known])
+            fix = did_you_mean(key, [*type(block).model_fields, *known])
             yield Finding(problem, fix if under or "?" in fix else f"{fix} Settings of your own go under `study:`.")
 
 
 def _team(study: Study, plugins: Plugins, core: Sequence[Tool], given: Graph | None) -> Team:
     config = study.config
     graph: Graph = given or plugins.get("graph", config.graph, "config.yaml: graph is")
-    if not config.review_statement:
-        graph = replace(graph, features=[f for f in graph.features if name_of(f) != "review_statement"])
-    features = [*(f for f, _ in plugins.every("feature")), *(f for f in graph.features if not isinstance(f, str))]
+    features = [*plugins.declared("feature"), *(f for f in graph.features if not isinstance(f, str))]
     settings = [key for feature in features if feature.config for key in feature.config.model_fields]
     switches = [*map(name_of, features), *map(name_of, graph.features)]
     if unknown := [*_unknown_keys(config, "", settings), *_unknown_keys(config.runtime, "runtime.", switches)]:
         raise StudyError(*unknown, *plugins.broken)
     given_switches = read_config(dict[str, bool], config.runtime.extra, ["runtime"])
-    useless = {feature.key: False for feature in features if feature.applies and not feature.applies(study)}
-    team = assemble(graph, given_switches | useless, config.gates, plugins, core)
+    team = assemble(graph, given_switches, config.gates, plugins, core, lambda it: not it.applies or it.applies(study))
     for feature in team.features:
         if feature.config:
             study.settings(feature.config)
         if feature.check:
             feature.check(study)
-    return replace(
-        team,
-        withheld=tuple(feature for feature in team.withheld if feature.key not in useless),
-        features_off=tuple(key for key in team.features_off if key not in useless),
-    )
+    return team
+
+
+def _optimisers(study: Study, team: Team, plugins: Plugins) -> dict[str, OptimiserFactory]:
+    named = {feature.optimiser(study): feature.key for feature in team.features if feature.optimiser}
+    return {name: plugins.get("optimiser", name, f"config.yaml: {key} is to use") for name, key in named.items()}
 
 
 def _evaluator(study: Study, plugins: Plugins) -> tuple[Evaluator | None, Any]:

@@ -6,25 +6,16 @@ import os
 from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO
 
 from pydantic_core import from_json
 
-from adda.api.errors import Finding, StudyError
+from adda.errors import Finding, StudyError
+from adda.events import Event
 
-FORMAT = 1
 RECORD = "record.jsonl"
 _SEAL = len(',"hash":""}\n') + 64
 _encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
-
-
-class Event(NamedTuple):
-    """`seq` is the position in the record, from 1. `time` is seconds since the epoch."""
-
-    seq: int
-    time: float
-    kind: str
-    data: dict[str, Any]
 
 
 def seal(event: Event, previous: str) -> tuple[bytes, str]:

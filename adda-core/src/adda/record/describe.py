@@ -3,18 +3,22 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from adda.record.evaluations import DEFAULT_STORE, Evaluation, Evaluations, Result, Store
+from adda.events import DEFAULT_STORE
+from adda.problem import Value
+from adda.record.evaluations import Evaluations
 from adda.record.record import Record
+from adda.record.trials import LOOKUP, Result, Store, Trial
 from adda.record.views import funnel, ranges
-from adda.study.space import Value
 
 
 def number(value: Value | None, digits: int = 7) -> str:
+    """A value as text, with a float cut to that many significant digits."""
     return f"{value:.{digits}g}" if isinstance(value, float) else str(value)
 
 
-def plural(count: int, noun: str = "evaluation") -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
+def plural(count: float, noun: str = "evaluation") -> str:
+    """A count with its noun, as in "1 row" and "2 rows"."""
+    return f"{number(count)} {noun}" + ("" if count == 1 else "s")
 
 
 def values(named: Mapping[str, Value], digits: int = 7) -> str:
@@ -22,6 +26,7 @@ def values(named: Mapping[str, Value], digits: int = 7) -> str:
 
 
 def describe_result(result: Result, digits: int = 12) -> str:
+    """A design's id, outputs and inputs, and its repeats if it has any."""
     repeats = f" ({describe_repeats(result)})" if result.n > 1 else ""
     return f"{result.id}{_in(result.store)}: {values(result.outputs)} at {values(result.inputs, digits)}{repeats}"
 
@@ -31,6 +36,7 @@ def _in(store: str) -> str:
 
 
 def describe_store(evaluations: Evaluations, store: Store) -> str:
+    """A store's evaluator, and whether it can give the headline."""
     text = f"{store.name}: {store.evidence}, revision {store.revision}, gives {', '.join(store.outputs)}"
     if missing := evaluations.unscored(store):
         return f"{text}; not scored, since it lacks {', '.join(missing)}"
@@ -41,19 +47,21 @@ def describe_store(evaluations: Evaluations, store: Store) -> str:
 
 
 def describe_repeats(result: Result) -> str:
+    """How often a design was evaluated, and whether the results agreed."""
     if result.n == 1:
         return "evaluated once"
-    if result.evidence == "lookup":
+    if result.evidence == LOOKUP:
         return f"one design of the table, read {result.n} times"
-    if result.spread == 0:
+    if not result.noisy:
         return f"the same in {result.n} evaluations"
     return f"mean of {result.n}" + (f", standard deviation {number(result.spread, 3)}" if result.spread else "")
 
 
 def describe_spending(record: Record) -> str:
-    evaluations, budget = record.evaluations, record.outcome.start["eval_budget"]
-    trouble = [f"{count} {state}" for state, count in evaluations.states.items() if count and state != "ok"]
-    text = f"{evaluations.charged}" + ("" if budget is None else f" of {budget}")
+    """The evaluations used, of the budget, with those that gave no result."""
+    states, budget = record.evaluations.states, record.budget
+    trouble = [f"{count} {state}" for state, count in states.items() if count and state != "ok"]
+    text = number(budget.spent) + ("" if budget.eval_budget is None else f" of {budget.eval_budget}")
     return f"{text} ({', '.join(trouble)})" if trouble else text
 
 
@@ -63,7 +71,7 @@ def describe_record(record: Record) -> str:
     lines = [f"Evaluations used: {describe_spending(record)}."]
     if best := evaluations.leader():
         lines.append(f"Best so far is {describe_result(best)}")
-    elif not evaluations.objective:
+    elif not record.problem.goal:
         for name, ends in ranges(record).items():
             lines.append(f"{name} ranges from {number(ends['min'])} to {number(ends['max'])}.")
     elif evaluations.states["ok"]:
@@ -75,7 +83,7 @@ def describe_record(record: Record) -> str:
     return "\n".join(lines)
 
 
-def describe_coverage(rows: Sequence[Evaluation]) -> str:
+def describe_coverage(rows: Sequence[Trial]) -> str:
     """Where in the space these rows lie."""
     parts = []
     for name in list(dict.fromkeys(name for row in rows for name in row.inputs))[:20]:
@@ -87,7 +95,8 @@ def describe_coverage(rows: Sequence[Evaluation]) -> str:
     return "; ".join(parts)
 
 
-def describe_rows(record: Record, rows: Sequence[Evaluation], limit: int) -> str:
+def describe_rows(record: Record, rows: Sequence[Trial], limit: int) -> str:
+    """A line for each of the first `limit` rows."""
     lines = []
     for row in rows[:limit]:
         if row.state != "ok":

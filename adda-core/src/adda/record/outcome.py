@@ -1,75 +1,90 @@
 """The fold of a run's own course: how it began, what it used, its attempts to close and how it ended."""
 
-from dataclasses import dataclass
 from typing import Any
 
-from adda.record.chain import Event
-
-
-@dataclass(frozen=True)
-class Review:
-    """A closing review. `verdict` is None if the reviewer gave none that stands."""
-
-    verdict: str | None
-    findings: list[str]
-    reviewed_by: str
+from adda.events import (
+    Clarification,
+    CloseDeclined,
+    CloseRequested,
+    EvaluationEnded,
+    EvaluationStarted,
+    Event,
+    ModelCalled,
+    Published,
+    Retrospective,
+    ReviewEnded,
+    RunEnded,
+    Rung,
+    RunResumed,
+    RunStarted,
+    Status,
+)
 
 
 class Outcome:
-    """`start` holds the settings now in force. A resumed run must earn its close again, so that part is reset."""
+    """`start` holds the settings now in force, since `start_seq`. A resumed run must earn its close again."""
+
+    start: RunStarted
 
     def __init__(self) -> None:
-        self.start: dict[str, Any] = {}
         self.began = self.latest = self._idle = 0.0
-        self.resumes = 0
+        self.resumes = self.start_seq = 0
         self._caveats: dict[str, None] = {}
         self.clarifications: list[tuple[str, str]] = []
         self.usage: dict[str, Any] = dict.fromkeys(
             ("calls", "input_tokens", "cached_tokens", "output_tokens", "cost_usd"), 0
         )
-        self._open()
+        self._reset_the_close()
 
-    def _open(self) -> None:
-        self.status, self.reason = "RUNNING", "the run is in progress"
+    def _reset_the_close(self) -> None:
+        self.status: Status = "RUNNING"
+        self.reason = "the run is in progress"
         self.request: dict[str, Any] = {}
         self.summary: str | None = None
         self.headline_id: str | None = None
         self.deliverables: dict[str, str] = {}
-        self.interview: tuple[str, str] | None = None
-        self.declined: list[str] = []
-        self.reviews: list[Review] = []
+        self.interview: Retrospective | None = None
+        self.declined: list[Rung] = []
+        self.reviews: list[ReviewEnded] = []
         self.files: dict[str, str] = {}
 
     def apply(self, event: Event) -> None:
-        data = event.data
         before, self.latest = self.latest, event.time
         match event.kind:
-            case "run.started":
-                self.start, self.began = data, event.time
-            case "run.resumed":
-                self._caveats |= dict.fromkeys(self.start["caveats"])
-                self.start, self.resumes, self._idle = data, self.resumes + 1, self._idle + event.time - before
-                self._open()
-            case "run.ended":
-                self.status, self.reason = data["status"], data["reason"]
-            case "clarification":
-                self.clarifications.append((data["question"], data["answer"]))
-            case "close.requested":
-                self.summary, self.headline_id = data["summary"], data["headline"]
-                self.deliverables, self.request = data["deliverables"], data["args"]
-            case "retrospective" if data["agent"] == self.start["entry"]:
-                self.interview = data["least_sure"], data["friction"]
-            case "close.declined":
-                self.declined.append(data["rung"])
-            case "review.ended":
-                self.reviews.append(Review(**data))
-            case "published":
-                self.files[data["label"]] = data["path"]
-            case "usage":
+            case EvaluationStarted.kind | EvaluationEnded.kind:
+                # Nearly every event is one of these, so they are spared the comparisons below.
+                pass
+            case RunStarted.kind:
+                self.start, self.start_seq, self.began = RunStarted.of(event), event.seq, event.time
+            case RunResumed.kind:
+                self._caveats |= dict.fromkeys(self.start.caveats)
+                self.start, self.start_seq = RunResumed.of(event), event.seq
+                self.resumes, self._idle = self.resumes + 1, self._idle + event.time - before
+                self._reset_the_close()
+            case RunEnded.kind:
+                ended = RunEnded.of(event)
+                self.status, self.reason = ended.status, ended.reason
+            case Clarification.kind:
+                asked = Clarification.of(event)
+                self.clarifications.append((asked.question, asked.answer))
+            case CloseRequested.kind:
+                request = CloseRequested.of(event)
+                self.summary, self.headline_id = request.summary, request.headline
+                self.deliverables, self.request = request.deliverables, request.args
+            case Retrospective.kind if (interview := Retrospective.of(event)).agent == self.start.entry:
+                self.interview = interview
+            case CloseDeclined.kind:
+                self.declined.append(CloseDeclined.of(event).rung)
+            case ReviewEnded.kind:
+                self.reviews.append(ReviewEnded.of(event))
+            case Published.kind:
+                file = Published.of(event)
+                self.files[file.label] = file.path
+            case ModelCalled.kind:
+                call = vars(ModelCalled.of(event)) | {"calls": 1}
                 for key, total in self.usage.items():
-                    used = 1 if key == "calls" else data[key]
                     # One unknown makes the total unknown.
-                    self.usage[key] = None if total is None or used is None else total + used
+                    self.usage[key] = None if total is None or call[key] is None else total + call[key]
 
     def elapsed(self, now: float | None = None) -> float:
         """Seconds at work, by default up to the last event. The time before each resume is left out."""
@@ -78,7 +93,7 @@ class Outcome:
     @property
     def caveats(self) -> list[str]:
         """What every reader of the result should be told."""
-        now = self.start["caveats"]
+        now = self.start.caveats
         return [*now, *(f"Before the run was resumed: {caveat}" for caveat in self._caveats if caveat not in now)]
 
     @property

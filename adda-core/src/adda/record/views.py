@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-import math
 import os
 import secrets
 from collections import Counter
@@ -13,38 +12,43 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from adda.api.declarations import Feature
-from adda.api.errors import RunError
-from adda.record.chain import FORMAT
+from adda.errors import RunError
+from adda.events import Diagnostic, Event, Retrospective
+from adda.problem.values import is_finite
 from adda.record.record import Record
 
 Views = Mapping[str, Callable[[Record], str]]
 STATUS = "run_status.json"
+# The layout of run_status.json, which only ever gains keys. It is not the record's format.
+STATUS_FORMAT = 1
 OWN_COLUMNS = ("_id", "_state", "_store", "_delegation")
-LAST_COLUMNS = ("_counts", "_revision", "_seconds", "_reason")
+LAST_COLUMNS = ("_counts", "_revision", "_seconds", "_reason", "_cost", "_origin")
 
 
 def status(record: Record) -> dict[str, Any]:
+    """What run_status.json holds."""
     outcome, evaluations = record.outcome, record.evaluations
-    best, headline, objective = evaluations.best(), record.headline, evaluations.objective
+    best, headline, objective = evaluations.best(), record.headline, record.problem.objective
     return {
-        "format": FORMAT,
+        "format": STATUS_FORMAT,
+        "record_format": record.format,
         "status": outcome.status,
         "reason": outcome.reason,
         "caveats": outcome.caveats,
         "evidence": record.evidence,
         "reviewed_by": outcome.reviewed_by,
-        "features_off": outcome.start["features_off"],
-        "sandbox": outcome.start["sandbox"],
-        "objective": objective.model_dump(mode="json", exclude_defaults=True) if objective else "undeclared",
+        "features_off": outcome.start.features_off,
+        "sandbox": outcome.start.sandbox,
+        "objective": record.problem.as_config()["objective"] or "undeclared",
+        "problem_declared_by": evaluations.declared_by,
         "best": best and asdict(best),
         "headline": headline and asdict(headline),
         **({} if objective else {"ranges": ranges(record)}),
         "summary": outcome.summary,
         "evaluations": {
-            "total": evaluations.charged,
+            "total": record.budget.spent,
             "ok": evaluations.states["ok"],
-            "budget": outcome.start["eval_budget"],
+            "budget": record.budget.eval_budget,
         },
         "stores": stores(record),
         "prior": len(evaluations.prior),
@@ -65,7 +69,7 @@ def stores(record: Record) -> list[dict[str, Any]]:
             "evidence": store.evidence,
             "revision": store.revision,
             "evaluations": counts[store.name],
-            "scoring": "not scored" if evaluations.unscored(store) or not evaluations.objective else "scored",
+            "scoring": "not scored" if evaluations.unscored(store) or not record.problem.goal else "scored",
             "missing": evaluations.unscored(store),
         }
         for store in evaluations.stores.values()
@@ -78,7 +82,7 @@ def ranges(record: Record) -> dict[str, dict[str, float]]:
     found: dict[str, list[float]] = {}
     for row in evaluations.admissible(evaluations.rows):
         for name, value in row.outputs.items():
-            if not isinstance(value, str) and math.isfinite(value):
+            if is_finite(value):
                 found.setdefault(name, []).append(value)
     return {name: {"min": min(values), "max": max(values)} for name, values in found.items()}
 
@@ -86,7 +90,7 @@ def ranges(record: Record) -> dict[str, dict[str, float]]:
 def funnel(record: Record) -> dict[str, int]:
     """How many evaluations survive each declared stage in turn."""
     evaluations = record.evaluations
-    stages = record.outcome.start["funnel"]
+    stages = record.outcome.start.funnel
     survivors = Counter(dict.fromkeys(stages, 0))
     for row in evaluations.admissible(evaluations.rows) if stages else ():
         for stage in stages:
@@ -106,6 +110,7 @@ def table(record: Record) -> tuple[list[str], list[list[Any]]]:
             *(row.id, row.state, row.store, row.delegation),
             *map(row.get, names),
             *(int(not evaluations.why_not_counted(row.id)), row.revision, row.seconds, row.reason),
+            *(row.cost, row.origin),
             *((row.query and json.dumps(row.query), row.distance) if lookup else ()),
         ]
         for row in evaluations.rows
@@ -115,11 +120,12 @@ def table(record: Record) -> tuple[list[str], list[list[Any]]]:
 
 
 def evaluations_csv(record: Record) -> str:
+    """The text of evaluations.csv."""
     return as_csv(*table(record))
 
 
 def as_csv(header: Iterable[str], rows: Iterable[Iterable[Any]]) -> str:
-    """In which text stays text, also in a spreadsheet."""
+    """A table as CSV in which text stays text, also in a spreadsheet."""
     out = io.StringIO()
     csv.writer(out, lineterminator="\n").writerows(map(_as_text, row) for row in (header, *rows))
     return out.getvalue()
@@ -140,25 +146,30 @@ def strict_json(value: Any) -> str:
     return json.dumps(json.loads(json.dumps(value), parse_constant=lambda _: None), indent=2) + "\n"
 
 
-def _lines_of(kind: str) -> Callable[[Record], str]:
-    return lambda record: "".join(
-        json.dumps({**event.data, "seq": event.seq, "time": event.time}) + "\n"
-        for event in record.events
-        if event.kind == kind
-    )
+def _retrospectives(record: Record) -> str:
+    return "".join(_json_line(event.data, event) for event in record.events if event.kind == Retrospective.kind)
+
+
+def _diagnostics(record: Record) -> str:
+    lines = []
+    for event in (event for event in record.events if event.kind == Diagnostic.kind):
+        row = Diagnostic.of(event).as_dict()
+        details = row.pop("details")
+        lines.append(_json_line(row | details, event))
+    return "".join(lines)
+
+
+def _json_line(row: Mapping[str, Any], event: Event) -> str:
+    return json.dumps({**row, "seq": event.seq, "time": event.time}) + "\n"
 
 
 # The status comes last, so that a reader who sees a run closed finds the other files complete.
 CORE_VIEWS: Views = {
     "evaluations.csv": evaluations_csv,
-    "retrospectives.jsonl": _lines_of("retrospective"),
-    "debug/diagnostics.jsonl": _lines_of("diagnostic"),
+    "retrospectives.jsonl": _retrospectives,
+    "debug/diagnostics.jsonl": _diagnostics,
     STATUS: lambda record: strict_json(status(record)),
 }
-
-
-def views_of(features: Iterable[Feature]) -> Views:
-    return {**{name: view for feature in features for name, view in feature.views.items()}, **CORE_VIEWS}
 
 
 def write_views(views: Views, record: Record, run_dir: Path) -> None:

@@ -5,9 +5,10 @@ import time
 from pathlib import Path
 from typing import Any
 
-from adda.api.errors import RunError
-from adda.record.chain import Event, parse, seal
-from adda.record.record import Record
+from adda.errors import RunError
+from adda.events import Event, EventData
+from adda.record.chain import parse, seal
+from adda.record.record import Record, add_event
 
 
 class Writer:
@@ -21,12 +22,13 @@ class Writer:
         self._unsynced = False
         self._broken: str | None = None
 
-    def append(self, kind: str, /, **data: Any) -> Event:
-        return self.append_at(time.time(), kind, data)
+    def append(self, data: EventData, at: float | None = None) -> Event:
+        """Add an event, at that time or now."""
+        return self.append_untyped(data.kind, data.as_dict(), at)
 
-    def append_at(self, moment: float, kind: str, data: dict[str, Any]) -> Event:
+    def append_untyped(self, kind: str, data: dict[str, Any], at: float | None = None) -> Event:
         self._refuse_if_broken()
-        line, digest = seal(Event(len(self.record.events) + 1, round(moment, 3), kind, data), self.record.head)
+        line, digest = seal(Event(self.record.seq + 1, round(at or time.time(), 3), kind, data), self.record.head)
         try:
             if self._file.write(line) != len(line):
                 self._broken = "the disk is full"
@@ -36,7 +38,7 @@ class Writer:
         self.record.head, self._unsynced = digest, True
         # Folds get what a later reader will get, not the caller's own objects.
         event = parse(line)
-        self.record.events.append(event)
+        add_event(self.record, event)
         return event
 
     def sync(self) -> None:

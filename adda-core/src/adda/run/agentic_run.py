@@ -7,7 +7,7 @@ from typing import Any
 
 from adda.api.backend import Backend
 from adda.api.declarations import Graph
-from adda.api.errors import Finding, StudyError
+from adda.errors import Finding, StudyError
 from adda.plan.plugins import load_plugins, name_of
 from adda.plan.resolve import Plan, resolve
 from adda.run.conduct import Conductor
@@ -27,7 +27,8 @@ class AgenticRun:
     `resume_from` continues a run: its folder, its name under runs/, or a study or True for the newest.
     `series` keeps the run in runs/<series>/, apart from the study's own runs and their notebook.
     `overrides` takes any dotted config key. `plugins` are modules or objects with hooks that are not installed.
-    `quiet` turns off the progress display and the closing summary.
+    `quiet` turns off the progress display and the closing summary. Any other keyword is a top-level key of the
+    config, such as one that a feature adds.
     """
 
     def __init__(
@@ -40,7 +41,6 @@ class AgenticRun:
         budget: str | float | None = None,
         eval_budget: int | None = None,
         runtime: Mapping[str, Any] | None = None,
-        review_statement: bool | None = None,
         interactive: bool = True,
         max_ask: int = 3,
         resume_from: str | Path | bool | None = None,
@@ -48,6 +48,7 @@ class AgenticRun:
         overrides: Mapping[str, Any] | None = None,
         plugins: Iterable[object] = (),
         quiet: bool = False,
+        **settings: Any,
     ) -> None:
         named = {
             "graph": graph and name_of(graph),
@@ -55,7 +56,7 @@ class AgenticRun:
             "model": model,
             "budget": budget,
             "eval_budget": eval_budget,
-            "review_statement": review_statement,
+            **settings,
             **{f"runtime.{key}": value for key, value in (runtime or {}).items()},
         }
         self._overrides = {**(overrides or {}), **{key: value for key, value in named.items() if value is not None}}

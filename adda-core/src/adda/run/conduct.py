@@ -10,20 +10,22 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from adda.agents.context import Context
-from adda.agents.gates import pass_gates
+from adda.agents.context import LiveContext
+from adda.agents.gates import awaited
 from adda.agents.host import Host
-from adda.agents.session import Session
-from adda.api.errors import Backstop, Finding, Hold, Refusal, RunError, StudyError
+from adda.agents.session import play
+from adda.errors import Backstop, Finding, Hold, Refusal, RunError, StudyError
+from adda.events import DEFAULT_STORE, RunEnded, RunStopping
 from adda.meter.meter import Meter
 from adda.meter.results import EVALS, WORKERS
 from adda.meter.stores import Stores
 from adda.plan.resolve import Plan
 from adda.record.chain import RECORD
-from adda.record.evaluations import DEFAULT_STORE, Evaluation
-from adda.record.views import STATUS, views_of, write_views
+from adda.record.record import add_in_memory
+from adda.record.trials import Trial
+from adda.record.views import STATUS, write_views
 from adda.record.writer import Writer
-from adda.run.folder import STOP, furnish, holding_lock, leave_last_words, new_run_dir
+from adda.run.folder import STOP, holding_lock, leave_reason_in_lock, make_subfolders, new_run_dir
 from adda.run.opening import record_opening
 from adda.run.preflight import Preflight
 from adda.run.resume import taking_over
@@ -40,10 +42,12 @@ _RESUMED = (
 
 
 class Conductor:
+    """Wires up one run, has its entry agent play, and closes its record however it ends."""
+
     def __init__(self, plan: Plan, ready: Preflight, progress: Progress, max_ask: int, overrides: dict[str, Any]):
         self._plan, self._ready, self._progress = plan, ready, progress
         self._max_ask, self._overrides = max_ask, overrides
-        self._views, self._viewed = views_of(plan.team.features), 0
+        self._views, self._viewed = plan.team.views, 0
 
     async def conduct(self, runs: Path, resumed: Run | None) -> Run:
         """A new run's folder is made in `runs`. If this is cancelled, the run is recorded as FAILED first."""
@@ -75,7 +79,7 @@ class Conductor:
                     )
                 else:
                     held.enter_context(holding_lock(run_dir))
-                    furnish(run_dir)
+                    make_subfolders(run_dir)
                     self._writer = held.enter_context(contextlib.closing(Writer(run_dir / RECORD)))
                 outcome = self._writer.record.outcome
                 again = _RESUMED.format(status=outcome.status, reason=outcome.reason.rstrip(".")) if resumed else ""
@@ -87,7 +91,7 @@ class Conductor:
                 raise StudyError(Finding(problem, "Make room on the disk, or move the study, and try again.")) from None
             yield _ENTRY_TASK + again
 
-    def _collect(self, row: Evaluation) -> dict[str, Any] | None:
+    def _collect(self, row: Trial) -> dict[str, Any] | None:
         pool, evaluator = self._ready.pool, self._plan.evaluator
         if not pool or not evaluator or (row.store, row.revision) != (DEFAULT_STORE, pool.description.revision):
             return None
@@ -98,46 +102,47 @@ class Conductor:
         plan, team, sandbox, run_dir = self._plan, self._plan.team, self._ready.sandbox, self._run_dir
         assert sandbox
         stores = Stores(plan.study, self._ready.pool, sandbox, self._writer, run_dir)
-        meter = Meter(plan.study, stores, self._writer, run_dir / EVALS)
+        meter = Meter(stores, self._writer, run_dir / EVALS)
         write_views({STATUS: self._views[STATUS]}, self._writer.record, run_dir)
         async with contextlib.AsyncExitStack() as stack:
             stack.push_async_callback(stores.close)
-            if (pool := self._ready.pool) and plan.executor and not pool.description.table:
+            if (pool := self._ready.pool) and not pool.description.table:
                 opened = plan.executor.open(plan.study, plan.executor_config, run_dir / "debug")
                 await stack.enter_async_context(pool.running_on(opened))
             timers = await stack.enter_async_context(asyncio.TaskGroup())
             ticking = [timers.create_task(self._keep_views()), timers.create_task(self._progress.follow())]
             try:
                 async with asyncio.TaskGroup() as tasks:
-                    host = Host(plan, self._writer, meter, sandbox, run_dir, tasks, self._progress.ask, self._max_ask)
-                    entry, stopper = Session(host, team.graph.entry, team.graph.entry, task), self._heed_stop(meter)
-                    listening = tasks.create_task(stopper)
+                    ask, max_ask = self._progress.ask, self._max_ask
+                    host = Host(plan, self._writer, meter, sandbox, run_dir, tasks, play, ask, max_ask)
+                    entry = LiveContext.of(host, host.assign(team.graph.entry, team.graph.entry, task))
+                    listening = tasks.create_task(self._heed_stop(meter))
                     ending = await self._play(entry)
                     listening.cancel()
                 self._end(ending)
             except* RunError as errors:
                 self._fail(errors)
-            await pass_gates(team.gates_on("end"), Context(entry))
+            for feature in team.features:
+                if feature.on_end:
+                    await awaited(feature.on_end(entry))
+            await entry.pass_gates("end")
             for timer in ticking:
                 timer.cancel()
 
     async def _heed_stop(self, meter: Meter) -> None:
         while not (self._run_dir / STOP).exists():
             await asyncio.sleep(0.1)
-        self._writer.append("run.stopping", line="Asked to stop: letting running evaluations finish")
+        self._writer.append(RunStopping())
         await meter.drain()
         raise RunError("it was stopped by `adda stop`")
 
-    async def _play(self, entry: Session) -> Ending:
+    async def _play(self, entry: LiveContext) -> Ending:
         config = self._plan.study.config
         deadline = asyncio.timeout(config.backstop and config.backstop - entry.host.elapsed)
         try:
             async with deadline:
-                try:
-                    await pass_gates(self._plan.team.gates_on("start"), Context(entry))
-                except (Refusal, Hold) as objection:
-                    raise StudyError(Finding("A gate refused the run:", str(objection))) from None
-                ending: Ending = await entry.play()
+                await self._start(entry)
+                ending: Ending = await play(entry.host, entry.assignment)
         except Backstop as spent:
             return Ending("UNGATED", f"the backstop closed the run: {spent}")
         except TimeoutError:
@@ -148,10 +153,19 @@ class Conductor:
             )
         return ending
 
+    async def _start(self, entry: LiveContext) -> None:
+        """The gates on "start", which may refuse the run, and then each feature's own work."""
+        try:
+            await entry.pass_gates("start")
+        except (Refusal, Hold) as objection:
+            raise StudyError(Finding("A gate refused the run:", str(objection))) from None
+        for feature in self._plan.team.features:
+            if feature.on_start and (news := await awaited(feature.on_start(entry))):
+                entry.warn(str(news))
+
     def _end(self, ending: Ending) -> None:
-        for kind, data in loose_ends(self._writer.record, self._run_dir):
-            self._writer.append(kind, **data)
-        self._writer.append("run.ended", status=ending.status, reason=ending.reason)
+        for data in (*loose_ends(self._writer.record, self._run_dir), RunEnded(ending.status, ending.reason)):
+            self._writer.append(data)
         self._writer.sync()
 
     def _fail(self, error: BaseException) -> None:
@@ -171,17 +185,16 @@ class Conductor:
         try:
             self._end(Ending("FAILED", reason))
         except RunError:
-            leave_last_words(self._run_dir, reason)
-            for kind, data in loose_ends(record, self._run_dir):
-                record.suppose(kind, **data)
-            record.suppose("run.ended", status="FAILED", reason=reason)
+            leave_reason_in_lock(self._run_dir, reason)
+            for data in (*loose_ends(record, self._run_dir), RunEnded("FAILED", reason)):
+                add_in_memory(record, data)
 
     async def _keep_views(self) -> None:
         """Views cost more as the record grows, so they are rebuilt less often and never take over 5% of the time."""
         pause = 0.0
         while True:
             await asyncio.sleep(max(1, 20 * pause))
-            # The closed status is written last, once the gates on "end" have written their files.
+            # The closed status is written last, once features have written their files.
             if self._writer.record.outcome.status == "RUNNING":
                 began = time.monotonic()
                 self._writer.sync()

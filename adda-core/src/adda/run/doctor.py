@@ -5,8 +5,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from adda.api.errors import Finding, StudyError
-from adda.meter.pool import Job, Pool
+from adda.errors import Finding, StudyError
+from adda.meter.pool import Job, WorkerPool
 from adda.plan.audit import audit
 from adda.plan.plugins import load_plugins
 from adda.plan.resolve import Plan, resolve
@@ -15,7 +15,6 @@ from adda.run.examination import Examination
 from adda.run.loop import run_to_end
 from adda.run.preflight import preflight
 from adda.sandbox.sandbox import scratch_folder
-from adda.study.space import admit
 from adda.study.study import load_study
 from adda.tools.catalog import CORE_TOOLS
 
@@ -68,16 +67,16 @@ async def _examine_study(plan: Plan, found: Examination, evaluate: bool) -> None
                 await _try_sample(plan, ready.pool, found)
 
 
-async def _try_sample(plan: Plan, pool: Pool, found: Examination) -> None:
+async def _try_sample(plan: Plan, pool: WorkerPool, found: Examination) -> None:
     config = plan.study.config
-    space = config.design_space or {}
-    design = {name: variable.middle() for name, variable in space.items()} | (config.evaluator.sample or {})
+    space = config.problem.space
+    design = space.middle() | (config.evaluator.sample or {})
     if not design:
         found.checked["sample"] = "none was tried: give design_space or evaluator.sample to have one"
         return
     fix = "Fix the evaluator or, if this design is expected to fail, give another as evaluator.sample."
     try:
-        design = admit(space, design) if space else design
+        design = space.admit(design) if space else design
     except ValueError as error:
         found.findings.append(Finding("config.yaml: evaluator.sample is not a valid design:", str(error)))
         return

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from adda.api.errors import Finding
+from adda.errors import Finding
 
 
 @dataclass

@@ -9,12 +9,12 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from adda.api.errors import Finding, StudyError
+from adda.errors import Finding, StudyError
 from adda.record.chain import RECORD
 from adda.study.study import RUNS
 
 LOCK, STOP = ".lock", ".stop"
-_LAST_WORDS = 400
+_REASON_BYTES = 400
 
 
 def new_run_dir(runs: Path) -> Path:
@@ -32,8 +32,8 @@ def new_run_dir(runs: Path) -> Path:
     return path
 
 
-def furnish(run_dir: Path) -> None:
-    """A copy of a run may have lost its empty folders."""
+def make_subfolders(run_dir: Path) -> None:
+    """Also on a resume, since a copy of a run may have lost its empty folders."""
     for inner in ("inputs", "work", "evals", "debug/transcripts", "debug/code"):
         (run_dir / inner).mkdir(parents=True, exist_ok=True)
 
@@ -70,7 +70,7 @@ def host_name(pid: int) -> str:
 
 @contextmanager
 def holding_lock(run_dir: Path) -> Iterator[None]:
-    """The system lets go of it however the host ends."""
+    """The run's lock, which the system lets go of however the host ends."""
     with open(
         run_dir / LOCK, "r+b", buffering=0, opener=lambda path, how: os.open(path, how | os.O_CREAT, 0o666)
     ) as file:
@@ -84,7 +84,7 @@ def holding_lock(run_dir: Path) -> Iterator[None]:
         else:
             raise StudyError(still_running(run_dir))
         (run_dir / STOP).unlink(missing_ok=True)
-        file.write(f"{host_name(os.getpid())}\n".encode().ljust(_LAST_WORDS + 100))
+        file.write(f"{host_name(os.getpid())}\n".encode().ljust(_REASON_BYTES + 100))
         yield
 
 
@@ -99,11 +99,11 @@ def host_is_gone(run_dir: Path) -> bool:
     return True
 
 
-def leave_last_words(run_dir: Path, reason: str) -> None:
-    """Over the lock file's own bytes, which needs no room on a disk that is too full for the record."""
+def leave_reason_in_lock(run_dir: Path, reason: str) -> None:
+    """Say why the run ended. This overwrites the lock file's own bytes, so it needs no room on a full disk."""
     with suppress(OSError), (run_dir / LOCK).open("r+b") as file:
         file.readline()
-        file.write(reason.encode(errors="replace")[:_LAST_WORDS])
+        file.write(reason.encode(errors="replace")[:_REASON_BYTES])
 
 
 def read_lock(run_dir: Path) -> tuple[str, str]:
@@ -115,12 +115,12 @@ def read_lock(run_dir: Path) -> tuple[str, str]:
 
 
 def study_of(run_dir: Path) -> Path | None:
-    """None for a run that was moved out of its study."""
+    """The study that holds a run; None for a run that was moved out of its study."""
     return run_dir.parent.parent if run_dir.parent.name == RUNS else None
 
 
 def request_stop(run_dir: Path) -> bool:
-    """By a file, so that it also reaches a host on another machine. True if the host ends within a few seconds."""
+    """Ask by a file, which also reaches a host on another machine. True if the host ends within a few seconds."""
     try:
         (run_dir / STOP).touch()
     except OSError as error:

@@ -8,22 +8,22 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from adda.api.errors import Finding
 from adda.api.evaluator import Description
-from adda.meter.results import EVALS, tidy
+from adda.errors import Finding
+from adda.events import DEFAULT_STORE, EvaluationEnded, RunEnded
+from adda.meter.results import EVALS, end_of, tidy
 from adda.plan.resolve import Plan
 from adda.record.chain import RECORD, set_aside_fragment
-from adda.record.evaluations import DEFAULT_STORE, Evaluation
 from adda.record.record import Record
+from adda.record.trials import Trial
 from adda.record.writer import Writer
-from adda.run.folder import furnish, holding_lock
+from adda.run.folder import holding_lock, make_subfolders
 from adda.run.stored import cause_of_death, loose_ends, read_record
 from adda.study.duration import clock
 from adda.study.study import RUNS, as_written
 
 # Workers get two seconds between SIGTERM and SIGKILL, and may save a result in them.
 _PATIENCE_SECONDS = 5
-_DISPLAY_ONLY = ("lines", "unit_label")
 
 
 def remember(study_dir: Path, overrides: Mapping[str, Any]) -> dict[str, Any]:
@@ -34,7 +34,7 @@ def remember(study_dir: Path, overrides: Mapping[str, Any]) -> dict[str, Any]:
 
 def carried_over(study_dir: Path, record: Record) -> dict[str, Any]:
     """The overrides that the run had, except where the user has since edited that key in config.yaml."""
-    earlier = record.outcome.start["overrides"]
+    earlier = record.outcome.start.overrides
     written = as_written(study_dir, earlier)
     return {key: value for key, (value, then) in earlier.items() if _json(written[key]) == then}
 
@@ -44,18 +44,18 @@ def _json(value: Any) -> Any:
 
 
 def objections(plan: Plan, evaluator: Description | None, record: Record, run_dir: Path) -> Iterator[Finding]:
-    """Rows are comparable only under one objective, design space and evaluator."""
+    """Why the run cannot be resumed under this plan. Rows compare only under one problem and one evaluator."""
     config, start = plan.study.config, record.outcome.start
     anew = f"or start a new run that learns from this one, with `prior: [{RUNS}/{run_dir.name}]` in config.yaml."
-    now = config.model_dump(mode="json", include={"objective", "design_space"}) | {"graph": plan.team.graph.name}
-    for key, value in now.items():
-        if _essence(key, value) != _essence(key, start[key]):
+    before = record.problem.meaning() | {"graph": start.graph}
+    for key, meaning in (config.problem.meaning() | {"graph": plan.team.graph.name}).items():
+        if meaning != before[key]:
             problem = f"{run_dir.name} cannot be resumed: {key} has changed since it ran."
             yield Finding(problem, f"Put it back as in {run_dir / 'inputs' / 'config.yaml'}, {anew}")
     store = record.evaluations.stores.get(DEFAULT_STORE)
     users = store if store and store.is_users else None
     problem = f"{run_dir.name} cannot be resumed: the evaluator has changed since it ran"
-    if bool(evaluator) != bool(start["evaluator"]) or (users and evaluator and users.outputs != [*evaluator.outputs]):
+    if bool(evaluator) != bool(start.evaluator) or (users and evaluator and users.outputs != [*evaluator.outputs]):
         yield Finding(f"{problem}, and is of another kind or has other outputs.", f"Put it back, {anew}")
     elif users and evaluator and users.revision != evaluator.revision:
         yield Finding(
@@ -67,15 +67,11 @@ def objections(plan: Plan, evaluator: Description | None, record: Record, run_di
         yield Finding(problem, f"Give it more, such as --budget {clock(2 * used)}.")
 
 
-def _essence(key: str, value: Any) -> Any:
-    return {k: v for k, v in value.items() if k not in _DISPLAY_ONLY} if key == "objective" and value else value
-
-
 @contextmanager
 def taking_over(
     run_dir: Path,
     reason: str | None = None,
-    collect: Callable[[Evaluation], dict[str, Any] | None] = lambda _: None,
+    collect: Callable[[Trial], dict[str, Any] | None] = lambda _: None,
     earlier: Record | None = None,
 ) -> Iterator[Writer]:
     """The lock and the writer of a stored run. If its host died, the run is first closed as FAILED.
@@ -84,18 +80,20 @@ def taking_over(
     """
     reason = reason or cause_of_death(run_dir)
     with holding_lock(run_dir):
-        furnish(run_dir)
+        make_subfolders(run_dir)
         record = read_record(run_dir, earlier)
         set_aside_fragment(run_dir / RECORD, run_dir / "debug")
         with closing(Writer(run_dir / RECORD, record)) as writer:
             if record.outcome.status == "RUNNING":
                 # At the time of the last event, so that the run is not charged for the time that it lay dead.
-                moment, ended = record.outcome.latest, ("run.ended", {"status": "FAILED", "reason": reason})
-                for kind, data in (*loose_ends(record, run_dir, _PATIENCE_SECONDS), ended):
-                    if data.get("state") == "interrupted" and (found := collect(record.evaluations.by_id[data["id"]])):
-                        data = {"id": data["id"], **found}
-                    writer.append_at(moment, kind, data)
-                    if kind == "evaluation.ended":
-                        tidy(folder := str(run_dir / EVALS / data["id"]), folder)
+                moment = record.outcome.latest
+                for data in (*loose_ends(record, run_dir, _PATIENCE_SECONDS), RunEnded("FAILED", reason)):
+                    if isinstance(data, EvaluationEnded):
+                        row, folder = record.evaluations.by_id[data.id], str(run_dir / EVALS / data.id)
+                        found = collect(row) if data.state == "interrupted" else None
+                        writer.append(end_of(row, found) if found else data, moment)
+                        tidy(folder, folder)
+                    else:
+                        writer.append(data, moment)
                 writer.sync()
             yield writer

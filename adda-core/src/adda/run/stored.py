@@ -5,18 +5,20 @@ from __future__ import annotations
 import gc
 import os
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from importlib import import_module
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
-from adda.api.errors import Finding, StudyError
-from adda.record.chain import FORMAT, RECORD, read_chain
-from adda.record.evaluations import Evaluations, Result
-from adda.record.record import Record
+from adda.errors import Finding, StudyError
+from adda.events import DelegationEnded, EventData, RunEnded
+from adda.record.chain import RECORD, read_chain
+from adda.record.evaluations import Evaluations
+from adda.record.record import Record, add_event, add_in_memory
+from adda.record.trials import Result
 from adda.record.views import table
 from adda.run.folder import find_run, host_is_gone, read_lock
 
@@ -43,14 +45,17 @@ class Run:
 
     @property
     def reason(self) -> str:
+        """Why it has that status."""
         return self.record.outcome.reason
 
     @property
     def headline(self) -> Result | None:
+        """The run's answer."""
         return self.record.headline
 
     @property
     def best(self) -> Result | None:
+        """The best design that counts, in any store."""
         return self.record.evaluations.best()
 
     def evaluations(self) -> pandas.DataFrame:
@@ -68,23 +73,15 @@ class Run:
             {"_source": row.source, **row.inputs, **row.outputs} for row in self.record.evaluations.prior
         )
 
-    def experiment_data(self) -> Any:
-        """The `ok` evaluations of the current evaluator, as f3dasm's `ExperimentData`. f3dasm must be installed."""
-        f3dasm, evaluations = import_module("f3dasm"), self.record.evaluations
-        rows = [row for row in evaluations.admissible(evaluations.rows) if row.state == "ok"]
-        domain = import_module("f3dasm.design").Domain()
-        for name, each in (self.record.outcome.start["design_space"] or {}).items():
-            if each["choices"]:
-                domain.add_category(name, each["choices"])
-            elif each["type"] == "integer":
-                domain.add_int(name, int(each["low"]), int(each["high"]))
-            else:
-                domain.add_float(name, each["low"], each["high"], each["log"])
-        for name in dict.fromkeys(name for row in rows for name in row.inputs if name not in domain.input_names):
-            domain.add_parameter(name)
-        for name in dict.fromkeys(name for row in rows for name in row.outputs):
-            domain.add_output(name)
-        return f3dasm.ExperimentData(domain, [row.inputs for row in rows], [row.outputs for row in rows])
+    def __getattr__(self, name: str) -> Callable[[], Any]:
+        """A method that a plugin's `Exporter` adds."""
+        from adda.plan.plugins import installed
+
+        # Notebooks and copies probe for private names, which must not load the plugins.
+        for exporter in () if name.startswith("_") else installed("exporter"):
+            if exporter.name == name:
+                return partial(exporter.export, self.record)
+        raise AttributeError(f'A run has no "{name}", and no installed plugin adds it.')
 
     def __repr__(self) -> str:
         return f"Run(status={self.status!r}, headline={self.headline!r}, run_dir={str(self.run_dir)!r})"
@@ -102,19 +99,19 @@ class Follower:
         self.run_dir = run_dir
         self._record, self._offset = Record(), 0
         self._size = self._changed = 0
-        self._supposed = False
+        self._taken_for_dead = False
 
     def read(self) -> Run:
-        """The same `record`, grown, unless the file was rewritten or a run that was taken for dead goes on."""
+        """The run now. Its `record` is the last one, grown, unless the file was rewritten or a dead run resumed."""
         # Asked before reading: a host that ends in between has then written its own last events.
         gone = host_is_gone(self.run_dir)
         with (self.run_dir / RECORD).open("rb") as file:
             now = os.fstat(file.fileno())
             grown = now.st_size > self._size
-            if self._supposed if grown else (now.st_size, now.st_mtime_ns) != (self._size, self._changed):
-                self._record, self._offset, self._supposed = Record(), 0, False
+            if self._taken_for_dead if grown else (now.st_size, now.st_mtime_ns) != (self._size, self._changed):
+                self._record, self._offset, self._taken_for_dead = Record(), 0, False
             self._size, self._changed = now.st_size, now.st_mtime_ns
-            if not self._supposed:
+            if not self._taken_for_dead:
                 file.seek(self._offset)
                 try:
                     _read_into(self._record, file, self.run_dir)
@@ -123,10 +120,9 @@ class Follower:
                     raise
                 self._offset = file.tell()
         if gone and (record := self._record).outcome.status == "RUNNING":
-            for kind, data in loose_ends(record, self.run_dir):
-                record.suppose(kind, **data)
-            record.suppose("run.ended", status="FAILED", reason=cause_of_death(self.run_dir))
-            self._supposed = True
+            for data in (*loose_ends(record, self.run_dir), RunEnded("FAILED", cause_of_death(self.run_dir))):
+                add_in_memory(record, data)
+            self._taken_for_dead = True
         return Run(self.run_dir, self._record)
 
 
@@ -134,19 +130,17 @@ def read_record(run_dir: Path, earlier: Record | None = None) -> Record:
     """Just what the file holds. An `earlier` answer is brought up to date, which saves parsing it again."""
     record = earlier or Record()
     with (run_dir / RECORD).open("rb") as file:
-        deque(islice(file, len(record.events)), 0)
+        deque(islice(file, record.seq), 0)
         return _read_into(record, file, run_dir)
 
 
 def _read_into(record: Record, file: IO[bytes], run_dir: Path) -> Record:
     with _without_collection():
-        for event, digest in read_chain(file, record.head, len(record.events)):
-            record.events.append(event)
+        for event, digest in read_chain(file, record.head, record.seq):
+            add_event(record, event)
             record.head = digest
         if not record.events:
             raise StudyError(Finding(f"{run_dir / RECORD} is empty: the run never began.", "Run the study again."))
-        if (found := record.events[0].data["format"]) != FORMAT:
-            raise StudyError(Finding(f"{run_dir} has format {found}, and this adda reads {FORMAT}.", "Upgrade adda."))
         record.fold(Evaluations)
     return record
 
@@ -171,18 +165,13 @@ def cause_of_death(run_dir: Path) -> str:
     return read_lock(run_dir)[1] or "adda was killed before it could close the run"
 
 
-def loose_ends(record: Record, run_dir: Path, patience: float = 0) -> list[tuple[str, dict[str, Any]]]:
+def loose_ends(record: Record, run_dir: Path, patience: float = 0) -> list[EventData]:
     """The events that close whatever a host left open. A result that a worker saved is adopted."""
-    ends: list[tuple[str, dict[str, Any]]] = []
+    ends: list[EventData] = []
     if record.evaluations.states["running"]:
-        from adda.meter.results import EVALS, saved_results
+        from adda.meter.results import EVALS, end_of, saved_results
 
         running = [row for row in record.evaluations.rows if row.state == "running"]
-        saved, lost = (
-            saved_results(run_dir / EVALS, running, patience),
-            {"state": "interrupted", "reason": "the run ended"},
-        )
-        ends += [("evaluation.ended", {"id": row.id, **saved.get(row.id, lost)}) for row in running]
-    for delegation in record.delegations.running():
-        ends.append(("delegation.ended", {"id": delegation.id, "state": "cancelled", "summary": ""}))
-    return ends
+        saved = saved_results(run_dir / EVALS, running, patience)
+        ends += [end_of(row, saved.get(row.id, {"state": "interrupted", "reason": "the run ended"})) for row in running]
+    return [*ends, *(DelegationEnded(each.id, "cancelled", "") for each in record.delegations.running())]

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import psutil
 
-from adda.api.errors import RunError, StudyError
+from adda.errors import RunError, StudyError
 from adda.plan.plugins import load_plugins
-from adda.record.views import CORE_VIEWS, views_of, write_views
+from adda.record.views import CORE_VIEWS, write_views
 from adda.run.folder import LOCK, host_name, read_lock
 from adda.run.resume import taking_over
 from adda.run.stored import Run, read_record
@@ -56,6 +56,6 @@ def _close_if_open(run_dir: Path, reason: str | None) -> Run | None:
         if read_record(run_dir).outcome.status == "RUNNING":
             with taking_over(run_dir, reason) as writer:
                 write_views(CORE_VIEWS, writer.record, run_dir)
-                write_views(views_of(stored_team(writer.record, load_plugins()).features), writer.record, run_dir)
+                write_views(stored_team(writer.record, load_plugins()).views, writer.record, run_dir)
                 return Run(run_dir, writer.record)
     return None

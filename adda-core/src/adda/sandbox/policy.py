@@ -4,7 +4,7 @@ import glob
 import os
 import subprocess
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -50,7 +50,8 @@ def real_path(path: str | Path) -> Path:
     return Path(os.path.realpath(path))
 
 
-def study_policy(study: Study, evaluator_files: Iterable[Path]) -> Policy:
+def study_policy(study: Study, secrets: Sequence[Path]) -> Policy:
+    """What agents may touch in this study. `secrets` are hidden, with their backup copies."""
     sandbox = study.config.sandbox
     # A folder on the import path that holds the study or the home is a checkout or a desk, not a package folder.
     packages = tuple(
@@ -64,12 +65,10 @@ def study_policy(study: Study, evaluator_files: Iterable[Path]) -> Policy:
 
     private = [path for path in study.contents() if path.name.startswith((".", "__pycache__"))]
     hidden = [
-        *evaluator_files,
-        *(copy for path in evaluator_files for copy in path.parent.glob(f"{glob.escape(path.name)}?*") if path.suffix),
+        *secrets,
+        *(copy for path in secrets for copy in path.parent.glob(f"{glob.escape(path.name)}?*") if path.suffix),
         *map(study.path, sandbox.hide),
         *(Path(path) for pattern in _SYSTEM_SECRETS for path in glob.glob(pattern)),
-        *study.dir.glob("pipeline*.ipynb"),
-        study.dir / "pipeline.ipynb",
         study.dir / RUNS,
         *(path for path in private if real_path(path) != real_path(sys.prefix)),
     ]

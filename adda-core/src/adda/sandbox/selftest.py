@@ -5,7 +5,7 @@ import os
 import socket
 import sys
 
-from adda.api.errors import Finding, StudyError
+from adda.errors import Finding, StudyError
 from adda.sandbox.mechanisms import MECHANISMS
 from adda.sandbox.policy import Policy
 from adda.sandbox.sandbox import DISABLED, Sandbox, scratch_folder

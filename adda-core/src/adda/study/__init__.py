@@ -1,1 +1,1 @@
-"""A study as the user wrote it: the brief, the config, the design space and the objective."""
+"""A study as the user wrote it: the brief and the config."""

@@ -9,11 +9,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, ConfigDict, Field
 
+from adda.problem import Name, Objective, Problem, Scalar, Space, Variable
+from adda.problem.model import Model
 from adda.study.duration import Duration
-from adda.study.objective import Objective
-from adda.study.schema import Model
-from adda.study.space import Name, Scalar, Space
 
+DEFAULT_GRAPH = "default"
 _ONE_OR_MANY = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 Texts = Annotated[tuple[str, ...], _ONE_OR_MANY]
 
@@ -85,11 +85,10 @@ class Config(Extensible):
     backend: str = Field("claude", description="Who plays the agents. `adda plugins` lists the choices.")
     model: str | None = Field(None, description="By default the backend's own choice.")
     base_url: str | None = Field(None, description="The model server's address.")
-    graph: str = Field("default", description="Which agents exist, and who delegates to whom.")
+    graph: str = Field(DEFAULT_GRAPH, description="Which agents exist, and who delegates to whom.")
     gates: Texts = Field((), description="Installed gates to add to the graph's own.")
     nodes: dict[str, Node] = Field({}, description="A backend, model or server for single agents.")
     seed: int = Field(0, ge=0, description="Makes searches repeatable.")
-    review_statement: bool = Field(True, description="Review the brief before the run. It is only advice.")
     budget: Duration | None = Field(None, description="Soft limit on wall-clock time: `3600`, `01:00:00` or `45m`.")
     eval_budget: int | None = Field(None, ge=0, description="Soft limit on evaluations.")
     eval_limit: int | None = Field(
@@ -98,7 +97,9 @@ class Config(Extensible):
     budget_usd: float | None = Field(None, gt=0, description="Hard limit on model spend. A tenth is kept for closing.")
     prices: dict[str, Price] = Field({}, description="By model, in place of the list price.")
     prior: Texts = Field((), description="Earlier tables or runs. They are free and seed Search, but are no evidence.")
-    design_space: Space | None = Field(None, description="The inputs. A design outside it is refused, and is free.")
+    design_space: dict[Name, Variable] | None = Field(
+        None, description="The inputs. A design outside it is refused, and is free."
+    )
     objective: Objective | None = Field(None, description="What best and feasible mean. Nothing is inferred.")
     funnel: Texts = Field((), description="0/1 outputs that a design passes in turn.")
     evaluator: EvaluatorConfig = Field(
@@ -108,6 +109,16 @@ class Config(Extensible):
     sandbox: SandboxConfig = Field(default_factory=SandboxConfig, description="What agents' code may touch.")
     runtime: Runtime = Field(default_factory=Runtime, description="Limits, and a switch for each feature.")
     study: Any = Field(None, description="Settings for your own scripts. adda never reads them.")
+
+    @property
+    def problem(self) -> Problem:
+        """The problem as the config states it. Once a run has begun, ask its record instead."""
+        return Problem(Space(self.design_space), self.objective)
+
+    @property
+    def numeric_outputs(self) -> list[str]:
+        """The outputs that must be numbers."""
+        return [*self.problem.columns, *self.funnel]
 
     @property
     def hard_limit(self) -> int | None:

@@ -1,20 +1,14 @@
-"""The base of the config's models, and validation errors as sentences."""
+"""Validates parts of the config, and words the errors as sentences."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar, get_args
 
-from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+from pydantic import TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
 
-from adda.api.errors import Finding, StudyError, suggest
+from adda.errors import Finding, StudyError, did_you_mean
 
 T = TypeVar("T")
-
-
-class Model(BaseModel):
-    """Frozen, and strict about its keys."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
 
 def read_config(kind: type[T], data: object, under: Sequence[str] = (), source: str = "config.yaml") -> T:
@@ -31,7 +25,7 @@ def explain(error: ValidationError, kind: Any, under: Sequence[str] = ()) -> Ite
     for fault in error.errors(include_url=False):
         key = ".".join(map(str, (*under, *fault["loc"]))) or "the whole"
         if fault["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
-            yield f'"{key}" is not a known key.', suggest(fault["loc"][-1], _keys_at(kind, fault["loc"][:-1]))
+            yield f'"{key}" is not a known key.', did_you_mean(fault["loc"][-1], _keys_at(kind, fault["loc"][:-1]))
         elif fault["type"] == "missing":
             yield f"{key} is missing.", "Add it."
         elif fault["type"] in ("model_type", "dict_type", "dataclass_type"):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from adda.api.errors import Finding, StudyError
+from adda.errors import Finding, StudyError
 
 
 def parse_settings(settings: Iterable[str] | None) -> dict[str, Any]:

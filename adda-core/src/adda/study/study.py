@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 import yaml
 from pydantic import BaseModel
 
-from adda.api.errors import Finding, StudyError
+from adda.errors import Finding, StudyError
 from adda.study.config import Config
 from adda.study.schema import read_config
 from adda.study.yaml12 import parse_yaml
@@ -29,6 +29,8 @@ M = TypeVar("M", bound=BaseModel)
 
 @dataclass(frozen=True)
 class Study:
+    """A study's folder, its brief and its config."""
+
     dir: Path
     brief: str
     config: Config
@@ -60,7 +62,7 @@ class Study:
 
 
 def load_study(folder: str | Path, overrides: Mapping[str, Any] | None = None) -> Study:
-    """`overrides` has dotted keys, and wins over config.yaml."""
+    """Read a study's folder. `overrides` has dotted keys, and wins over config.yaml."""
     path = Path(folder).expanduser().resolve()
     if not path.is_dir():
         fix = f"Give the folder that holds {BRIEF}, or make one with `adda init DIR`."

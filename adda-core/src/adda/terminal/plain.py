@@ -1,24 +1,12 @@
-"""Printing that is safe for text from models and users."""
+"""Printing that reads no markup."""
 
 import contextlib
-import re
 from collections.abc import Iterable
 
 from rich.console import Console
 
-from adda.api.errors import Finding
-
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
-
-
-def printable(text: str) -> str:
-    """Without the control characters that would act on a terminal."""
-    return _CONTROLS.sub("", text)
-
-
-def one_line(text: str, width: int = 110) -> str:
-    line = " ".join(printable(text).split())
-    return line if len(line) <= width else f"{line[: width - 3]}..."
+from adda.errors import Finding
+from adda.terminal.text import printable
 
 
 class Terminal(Console):
@@ -38,6 +26,7 @@ class Terminal(Console):
 
 
 def print_findings(findings: Iterable[Finding], stderr: bool = True) -> None:
+    """Print each problem, with its fix below it."""
     terminal = Terminal(stderr=stderr)
     for finding in findings:
         terminal.print(printable(finding.problem), style="red", soft_wrap=True)

@@ -18,15 +18,16 @@ from adda.record.describe import describe_spending, number
 from adda.record.record import Record
 from adda.study.duration import clock
 from adda.terminal.narration import Activity, narrate
-from adda.terminal.plain import Terminal, one_line, printable
+from adda.terminal.plain import Terminal
 from adda.terminal.summary import describe_usage, print_summary
+from adda.terminal.text import one_line, printable
 
 _ANSWER_SECONDS = 300
 _PLAIN_EVERY_SECONDS = 5
 
 
 class Progress:
-    """Reads the record, and nothing else. What it narrates also goes to debug/run.log."""
+    """Shows a live run, from its record alone. What it narrates also goes to debug/run.log."""
 
     def __init__(self, quiet: bool, interactive: bool) -> None:
         self._terminal = Terminal(quiet=quiet)
@@ -39,7 +40,7 @@ class Progress:
     @contextlib.contextmanager
     def showing(self, record: Record, run_dir: Path) -> Iterator[None]:
         self._record, self._log = record, run_dir / "debug" / "run.log"
-        self._seen = max(event.seq - 1 for event in record.events if event.kind in ("run.started", "run.resumed"))
+        self._seen = record.outcome.start_seq - 1
         try:
             with self._live if self._terminal.is_interactive else contextlib.nullcontext():
                 yield
@@ -56,7 +57,7 @@ class Progress:
             await asyncio.sleep(0.2)
 
     async def ask(self, question: str) -> str | None:
-        """None if nobody is there to answer."""
+        """The user's answer, or None if nobody is there to give one."""
         in_notebook = type(sys.stdout).__module__.startswith("ipykernel")
         if not self._interactive or not (in_notebook or (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty())):
             return None
@@ -75,8 +76,8 @@ class Progress:
 
     def _narrate(self) -> None:
         record = self._record
-        lines = [(event.time, line) for event in record.events[self._seen :] if (line := narrate(record, event))]
-        self._seen = len(record.events)
+        lines = [(event.time, line) for event in record.after(self._seen) if (line := narrate(record, event))]
+        self._seen = record.seq
         ended = len(record.evaluations.rows) - record.evaluations.states["running"]
         due = time.monotonic() - self._counted_at > _PLAIN_EVERY_SECONDS
         if not self._live.is_started and ended > self._counted and due and record.outcome.status == "RUNNING":
@@ -89,21 +90,21 @@ class Progress:
                 print(stamp + line, file=log)
 
     def _best(self) -> str:
-        evaluations = self._record.evaluations
-        if evaluations.objective and (best := evaluations.leader()):
-            return one_line(f"{evaluations.objective.column} = {number(best.value)} ({best.id})")
-        return "none feasible yet" if evaluations.objective else "not ranked: no objective is declared"
+        goal = self._record.problem.goal
+        if goal and (best := self._record.evaluations.leader()):
+            return one_line(f"{goal.column} = {number(best.value)} ({best.id})")
+        return "none feasible yet" if goal else "not ranked: no objective is declared"
 
     def _dashboard(self) -> RenderableType:
         record = self._record
-        start = record.outcome.start
+        budget, seconds = record.budget, record.outcome.start.budget
         sessions = record.fold(Activity).sessions
         who = [f"{agent}{'' if name == agent else f' {name}'}: {tool}" for name, (agent, tool) in sessions.items()]
         self._spinner.update(text=Text(one_line(" > ".join(who)) or "adda"))
         spent = Table.grid(padding=(0, 1))
-        bar = [ProgressBar(start["eval_budget"], record.evaluations.charged, 30)] if start["eval_budget"] else []
+        bar = [ProgressBar(budget.eval_budget, budget.spent, 30)] if budget.eval_budget else []
         spent.add_row(*bar, describe_spending(record))
-        allowed = f" of {clock(start['budget'])}" if start["budget"] else ""
+        allowed = f" of {clock(seconds)}" if seconds else ""
         grid = Table.grid(padding=(0, 2))
         grid.add_column(style="dim")
         grid.add_row()

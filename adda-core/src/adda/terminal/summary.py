@@ -11,7 +11,8 @@ from adda.record.describe import describe_repeats, describe_result, describe_spe
 from adda.record.record import Record
 from adda.record.views import ranges
 from adda.study.duration import clock
-from adda.terminal.plain import Terminal, printable
+from adda.terminal.plain import Terminal
+from adda.terminal.text import printable
 
 _COLOURS = {"GATED": "green", "UNGATED": "yellow", "FAILED": "red", "RUNNING": "cyan"}
 
@@ -40,7 +41,7 @@ def print_rows(terminal: Terminal, rows: list[tuple[str, str]]) -> None:
 
 
 def print_summary(terminal: Terminal, record: Record, run_dir: Path) -> None:
-    outcome, headline, objective = record.outcome, record.headline, record.evaluations.objective
+    outcome, headline, objective = record.outcome, record.headline, record.problem.objective
     badge = (outcome.status, f"bold {_COLOURS[outcome.status]}")
     terminal.print(Text.assemble(badge, ": ", printable(outcome.reason)))
     rows = [("Note", caveat) for caveat in outcome.caveats]
@@ -49,7 +50,7 @@ def print_summary(terminal: Terminal, record: Record, run_dir: Path) -> None:
     if headline:
         answer = f"{objective.column} = {number(headline.value)}" if objective else values(headline.outputs)
         rows.append(("Headline", f"{answer} ({headline.id}, {headline.evidence}, {describe_repeats(headline)})"))
-        units = {name: each["unit"] or "" for name, each in (outcome.start["design_space"] or {}).items()}
+        units = {name: variable.unit or "" for name, variable in record.problem.space.items()}
         design = (
             f"{name}={number(value, 12)} {units.get(name, '')}".strip() for name, value in headline.inputs.items()
         )
@@ -73,7 +74,7 @@ def print_summary(terminal: Terminal, record: Record, run_dir: Path) -> None:
     rows += [("Deliverable", short(run_dir / "deliverables" / name)) for name in outcome.deliverables]
     print_rows(terminal, [*rows, ("Run", short(run_dir))])
     if outcome.status == "FAILED":
-        budget, used = outcome.start["budget"], outcome.elapsed()
+        budget, used = outcome.start.budget, outcome.elapsed()
         more = f" --budget {clock(used + budget)}" if budget and used >= budget else ""
         command = f"adda run {shlex.quote(short(run_dir))} --resume{more}"
         terminal.print(f"To resume it, with nothing paid for twice:\n  {printable(command)}", soft_wrap=True)

@@ -12,7 +12,7 @@ from typing import Any, Protocol
 
 import psutil
 
-from adda.agents.context import Context
+from adda.api.context import Context
 from adda.api.declarations import Agent, Edge, Feature, Gate, Graph
 from adda.run.agentic_run import AgenticRun
 from adda.run.stored import Run
@@ -60,8 +60,9 @@ def _team(*helper: Said) -> Model:
 
 
 class BackendContract:
-    """Subclass it as `TestSomething`, and define `standing_in`. A backend that uses a model takes `ModelContract`.
+    """What every backend must do. Subclass it as `TestSomething`, and define `standing_in`.
 
+    A backend that uses a model takes `ModelContract`.
     `graph` is for a backend that can play only one. `seconds` is ample time to reach the first evaluation.
     """
 
@@ -118,7 +119,7 @@ class BackendContract:
 
 
 class ModelContract(BackendContract):
-    """`own_tools` are those that the backend's runtime shows the model whatever adda asks."""
+    """What a backend that uses a model must also do. `own_tools` are those that it shows whatever adda asks."""
 
     own_tools: Collection[str] = ()
 
@@ -129,7 +130,7 @@ class ModelContract(BackendContract):
         helper = [request for request in requests if "Report" in request.tools]
         assert "You help, in µm." in helper[0].system
         assert set(helper[0].tools) - set(self.own_tools) == {"Evaluate", "Query", "Read", "Report"}
-        assert run.record.outcome.start["brief"] in helper[0].opening
+        assert run.record.outcome.start.brief in helper[0].opening
         assert "Try x1 = 1." in helper[0].opening
         assert "E3" in helper[2].history[2][2]
         for before, after in pairwise(helper):

@@ -4,12 +4,13 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from adda.agents.session import Session
-from adda.api.backend import Backend
+from adda.api.backend import Backend, Session
 
 
 @dataclass(frozen=True)
 class Call:
+    """One call that a script made, and the text that it got."""
+
     agent: str
     tool: str
     arguments: Mapping[str, Any]
@@ -17,7 +18,7 @@ class Call:
 
 
 class Player:
-    """`await agent.Query(limit=3)` calls a tool and gives the text that a model would get."""
+    """One agent in a script's hands: `await agent.Query(limit=3)` calls a tool and gives the text that a model would get."""
 
     def __init__(self, session: Session, calls: list[Call]) -> None:
         self.session, self.opening, self._calls = session, session.opening(), calls
@@ -35,7 +36,7 @@ Script = Callable[[Player], Awaitable[object]] | Sequence[tuple[str, Mapping[str
 
 
 class ScriptedBackend(Backend):
-    """Takes a script for each agent, by name: an async function of a `Player`, or a list of (tool, arguments).
+    """Plays each agent, by name, from a script: an async function of a `Player`, or a list of (tool, arguments).
 
     A script is played once for each of that agent's sessions. A worker whose script leaves its session open
     reports, and a reviewer that has no script passes anything. `calls` keeps every call, with its result.

@@ -3,11 +3,14 @@
 import asyncio
 from typing import Annotated
 
-from adda.agents.context import Context
-from adda.agents.delegating import begin, ended
+from pydantic import Field
+
+from adda.agents.context import LiveContext
+from adda.agents.delegating import note_of_end, start_delegation
 from adda.api.declarations import tool
-from adda.api.errors import Hold, Refusal, suggest
-from adda.meter.stores import check_namespace
+from adda.errors import Hold, Refusal, did_you_mean
+from adda.events import Retrospective
+from adda.meter.stores import check_store_name
 from adda.plan.arguments import Text
 from adda.record.delegations import Delegation
 from adda.record.describe import describe_record, describe_rows, plural
@@ -20,21 +23,24 @@ FRICTION = 'What got in your way, or "nothing".'
 
 @tool
 async def Delegate(
-    ctx: Context,
+    ctx: LiveContext,
     target: str,
-    intent: Annotated[Text, "What to do and why, with how many evaluations it may use."],
+    intent: Annotated[Text, "What to do and why."],
+    evaluations: Annotated[int | None, "The most that it may make. adda enforces this.", Field(ge=0)] = None,
     namespace: Annotated[str | None, "Send its evaluations to another evaluator than the default one."] = None,
     wait: Annotated[bool, "false runs it in the background."] = True,
 ) -> str:
     """Hand one bounded task to another agent, and get its report."""
-    session, delegations = ctx.session, ctx.record.delegations
     if _depth(ctx, ctx.delegation) >= MAX_DEPTH:
         raise Refusal(f"Delegations nest at most {MAX_DEPTH} deep. Do this work yourself.")
-    if len(delegations.running()) >= MAX_AT_ONCE:
+    if len(ctx.record.delegations.running()) >= MAX_AT_ONCE:
         raise Refusal(f"{MAX_AT_ONCE} delegations are already running. Wait for one first.")
-    added = session.host.plan.team.members[ctx.seat.agent].tools["Delegate"].added_in(ctx.args)
-    namespace = namespace and check_namespace(namespace)
-    name = (await begin(session, target, intent, added, namespace=namespace, tell_parent=True)).delegation.id
+    added = ctx.assignment.member.tools["Delegate"].added_in(ctx.args)
+    store = namespace and check_store_name(namespace)
+    started = await start_delegation(
+        ctx.host, ctx.assignment, target, intent, added, store=store, allowance=evaluations, tell_parent=True
+    )
+    name = started.delegation.id
     if not wait:
         return f"{name} is running in the background. Get its report with Wait."
     return await _report_of(ctx, name, None)
@@ -42,7 +48,7 @@ async def Delegate(
 
 @tool
 async def Wait(
-    ctx: Context,
+    ctx: LiveContext,
     delegation_id: str,
     timeout: Annotated[float | None, "Seconds after which to stop waiting."] = None,
 ) -> str:
@@ -51,16 +57,16 @@ async def Wait(
 
 
 @tool
-async def Cancel(ctx: Context, delegation_id: str) -> str:
+async def Cancel(ctx: LiveContext, delegation_id: str) -> str:
     """Stop a running delegation of yours, with its code. Evaluations that it finished stay on the record."""
-    if task := ctx.session.children.get(name := _own(ctx, delegation_id)):
+    if task := ctx.assignment.children.get(name := _own(ctx, delegation_id)):
         task.cancel()
     return await _report_of(ctx, name, None)
 
 
 @tool
 def Report(
-    ctx: Context,
+    ctx: LiveContext,
     summary: Annotated[Text, "What you did and found, citing evaluation ids such as E12."],
     least_sure: Annotated[str, LEAST_SURE],
     friction: Annotated[str, FRICTION],
@@ -68,39 +74,38 @@ def Report(
     """End your task and send your report."""
     hold_while_delegations_run(ctx)
     record_interview(ctx, least_sure, friction)
-    ctx.session.finish(summary + (f"\nLeast sure of: {least_sure}" if least_sure.strip() else ""))
+    ctx.assignment.finish(summary + (f"\nLeast sure of: {least_sure}" if least_sure.strip() else ""))
     return "Reported."
 
 
-def hold_while_delegations_run(ctx: Context) -> None:
-    if running := [name for name, task in ctx.session.children.items() if not task.done()]:
+def hold_while_delegations_run(ctx: LiveContext) -> None:
+    if running := [name for name, task in ctx.assignment.children.items() if not task.done()]:
         raise Hold(
             f"Not closed: {', '.join(running)} still running. Keep working, or Wait and read the results, or Cancel."
         )
 
 
-def record_interview(ctx: Context, least_sure: str | None, friction: str | None) -> None:
-    who = {"agent": ctx.seat.agent, "delegation": ctx.delegation_id}
-    ctx.session.host.writer.append("retrospective", **who, least_sure=least_sure, friction=friction)
+def record_interview(ctx: LiveContext, least_sure: str | None, friction: str | None) -> None:
+    ctx.host.writer.append(Retrospective(ctx.seat.agent, ctx.delegation_id, least_sure, friction))
 
 
-def _depth(ctx: Context, delegation: Delegation | None) -> int:
+def _depth(ctx: LiveContext, delegation: Delegation | None) -> int:
     return 1 + _depth(ctx, ctx.record.delegations.get(delegation.parent or "")) if delegation else 0
 
 
-def _own(ctx: Context, name: str) -> str:
+def _own(ctx: LiveContext, name: str) -> str:
     earlier = ctx.record.delegations.get(name)
     ended_before_resume = earlier and earlier.state != "running" and earlier.source == ctx.seat.agent
-    if name not in ctx.session.children and not ended_before_resume:
-        raise Refusal(f'You started no delegation "{name}". {suggest(name, ctx.session.children)}')
+    if name not in ctx.assignment.children and not ended_before_resume:
+        raise Refusal(f'You started no delegation "{name}". {did_you_mean(name, ctx.assignment.children)}')
     return name
 
 
-async def _report_of(ctx: Context, name: str, timeout: float | None) -> str:
-    if task := ctx.session.children.get(name):
+async def _report_of(ctx: LiveContext, name: str, timeout: float | None) -> str:
+    if task := ctx.assignment.children.get(name):
         await asyncio.wait([task], timeout=timeout)
     delegation, rows = ctx.record.delegations[name], ctx.record.evaluations.by_delegation[name]
-    ctx.session.notes[:] = [text for text in ctx.session.notes if text != ended(name)]
+    ctx.assignment.notes[:] = [text for text in ctx.assignment.notes if text != note_of_end(name)]
     made = plural(len(rows)) + (f" ({sum(row.state == 'ok' for row in rows)} ok)" if rows else "")
     lines = [f"{name} ({delegation.target}): {delegation.state}. The record has {made} from it."]
     if 0 < len(rows) <= 5:

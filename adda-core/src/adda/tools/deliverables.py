@@ -5,16 +5,16 @@ import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from adda.agents.context import Context
+from adda.agents.context import LiveContext
 from adda.agents.text import tagged
-from adda.api.errors import Refusal
+from adda.errors import Refusal
 from adda.tools.files import read_bytes
 
 FOLDER = "deliverables"
 MAX_BYTES = 200_000_000
 
 
-def collect_deliverables(ctx: Context, paths: Sequence[str]) -> dict[str, str]:
+def collect_deliverables(ctx: LiveContext, paths: Sequence[str]) -> dict[str, str]:
     """Copy them to where no agent can write, and give each one's digest by name."""
     contents = {}
     for path in dict.fromkeys(paths):
@@ -29,7 +29,7 @@ def collect_deliverables(ctx: Context, paths: Sequence[str]) -> dict[str, str]:
     return {name: hashlib.sha256(content).hexdigest() for name, content in contents.items()}
 
 
-def describe_deliverables(ctx: Context) -> Iterator[str]:
+def describe_deliverables(ctx: LiveContext) -> Iterator[str]:
     for name in ctx.record.outcome.deliverables:
         path = ctx.run_dir / FOLDER / name
         with path.open("rb") as file:

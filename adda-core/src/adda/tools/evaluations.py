@@ -5,20 +5,20 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from adda.agents.context import Context
+from adda.agents.context import LiveContext
 from adda.api.declarations import tool
-from adda.api.errors import Refusal, suggest
+from adda.errors import Refusal, did_you_mean
+from adda.problem import Scalar
 from adda.record.describe import describe_record, describe_rows
-from adda.record.evaluations import Evaluation, Where
+from adda.record.trials import Trial, Where
 from adda.study.duration import clock
-from adda.study.space import Scalar
 
 _SHOWN = 40
 
 
 @tool
 async def Evaluate(
-    ctx: Context,
+    ctx: LiveContext,
     designs: Annotated[list[dict[str, Scalar]], "Each maps every input's name to its value.", Field(min_length=1)],
     replicate: Annotated[bool, "true if you are repeating designs on purpose, to measure noise."] = False,
 ) -> str:
@@ -27,12 +27,12 @@ async def Evaluate(
     if batch.stopped:
         ctx.warn(f"Only {len(batch.evaluated)} of {len(designs)} were evaluated. {batch.stopped}")
     rows = describe_rows(ctx.record, batch.evaluated, _SHOWN)
-    return rows if ctx.session.isolated else f"{describe_record(ctx.record)}\n{rows}"
+    return rows if ctx.assignment.member.isolated else f"{describe_record(ctx.record)}\n{rows}"
 
 
 @tool
 def Query(
-    ctx: Context,
+    ctx: LiveContext,
     ids: list[str] | None = None,
     delegation: str | None = None,
     namespace: str | None = None,
@@ -47,14 +47,15 @@ def Query(
     if all(value is None for value in ctx.args.values()):
         left = "" if ctx.time_left is None else f"\nTime left: {clock(max(0, ctx.time_left))}."
         return describe_record(ctx.record) + left
-    if feasible is not None and not evaluations.objective:
+    if feasible is not None and not ctx.record.problem.goal:
         raise Refusal("No objective is configured, so adda cannot tell what is feasible. Filter with where.")
     column = sort_by.removeprefix("-") if sort_by else None
-    evaluations.require_columns(*(where or ()), *([column] if column else ()))
+    if misnamed := evaluations.unknown_column(*(where or ()), *([column] if column else ())):
+        raise Refusal(misnamed)
     if unknown := [name for name in ids or () if name not in evaluations.by_id]:
         raise Refusal(f"{', '.join(unknown[:10])}: not on the record, which holds {len(evaluations.rows)} evaluations.")
     if delegation and delegation not in ctx.record.delegations:
-        raise Refusal(f'There is no delegation "{delegation}". {suggest(delegation, ctx.record.delegations)}')
+        raise Refusal(f'There is no delegation "{delegation}". {did_you_mean(delegation, ctx.record.delegations)}')
     rows = [
         row
         for row in ([evaluations.by_id[name] for name in ids] if ids else evaluations.rows)
@@ -69,10 +70,10 @@ def Query(
     return f"{len(rows)} of {len(evaluations.rows)} match.\n{describe_rows(ctx.record, rows, min(limit or 20, 100))}"
 
 
-def _sorted(rows: list[Evaluation], column: str, descending: bool) -> list[Evaluation]:
+def _sorted(rows: list[Trial], column: str, descending: bool) -> list[Trial]:
     """Rows with no value come last either way."""
-    known: list[Evaluation] = []
-    unknown: list[Evaluation] = []
+    known: list[Trial] = []
+    unknown: list[Trial] = []
     for row in rows:
         value = row.get(column)
         (unknown if value is None or (isinstance(value, float) and math.isnan(value)) else known).append(row)

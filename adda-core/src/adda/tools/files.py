@@ -9,10 +9,10 @@ from typing import Annotated
 
 from pydantic import Field
 
-from adda.agents.context import Context
+from adda.agents.context import LiveContext
 from adda.agents.text import MAX_RESULT_CHARACTERS
 from adda.api.declarations import tool
-from adda.api.errors import Refusal
+from adda.errors import Refusal
 from adda.sandbox.policy import real_path
 
 _PAGE = MAX_RESULT_CHARACTERS - 200
@@ -21,16 +21,18 @@ _MAX_EDIT_BYTES = 10_000_000
 
 @tool
 def Read(
-    ctx: Context,
+    ctx: LiveContext,
     path: Annotated[str, "Absolute, or relative to your folder, the run's or the study's."],
     offset: Annotated[int, "The byte to start from.", Field(ge=0)] = 0,
 ) -> str:
     """Read a text file, or list a folder."""
     with _opened(ctx, path) as (handle, found):
         if found.is_dir():
-            policy = ctx.session.sandbox.policy
+            policy = ctx.assignment.sandbox.policy
             shown = [found / name for name in sorted(os.listdir(handle)) if policy.access(found / name) != "none"]
-            return "\n".join([f"{found} holds:", *(entry.name + "/" * entry.is_dir() for entry in shown)])
+            return "\n".join(
+                [f"{found} holds:", *(f"{entry.name}/" if entry.is_dir() else entry.name for entry in shown)]
+            )
         size = os.fstat(handle).st_size
         page = os.pread(handle, _PAGE, min(offset, size))
     if b"\0" in page:
@@ -40,7 +42,7 @@ def Read(
 
 
 @tool
-def Write(ctx: Context, path: Annotated[str, "Relative to your folder."], content: str) -> str:
+def Write(ctx: LiveContext, path: Annotated[str, "Relative to your folder."], content: str) -> str:
     """Write a text file in your folder."""
     with _as_refusal(path):
         target = _own(ctx, path)
@@ -52,7 +54,7 @@ def Write(ctx: Context, path: Annotated[str, "Relative to your folder."], conten
 
 
 @tool
-def Edit(ctx: Context, path: str, old: Annotated[str, "Text that occurs exactly once."], new: str) -> str:
+def Edit(ctx: LiveContext, path: str, old: Annotated[str, "Text that occurs exactly once."], new: str) -> str:
     """Replace a piece of a file in your folder."""
     with _as_refusal(path):
         text = read_bytes(ctx, str(_own(ctx, path)), _MAX_EDIT_BYTES).decode()
@@ -61,7 +63,7 @@ def Edit(ctx: Context, path: str, old: Annotated[str, "Text that occurs exactly 
     return str(Write.function(ctx, path, text.replace(old, new)))
 
 
-def read_bytes(ctx: Context, path: str, limit: int) -> bytes:
+def read_bytes(ctx: LiveContext, path: str, limit: int) -> bytes:
     with _opened(ctx, path) as (handle, _):
         if os.fstat(handle).st_size > limit:
             raise Refusal(f"{path} is over {limit:,} bytes. Use a smaller file.")
@@ -69,8 +71,8 @@ def read_bytes(ctx: Context, path: str, limit: int) -> bytes:
             return file.read(limit)
 
 
-def _own(ctx: Context, path: str) -> Path:
-    folder = real_path(ctx.session.folder)
+def _own(ctx: LiveContext, path: str) -> Path:
+    folder = real_path(ctx.assignment.folder)
     target = real_path(folder / path)
     if folder not in target.parents:
         raise Refusal(f"You may write only inside your own folder, {folder}. Give a path relative to it.")
@@ -78,10 +80,10 @@ def _own(ctx: Context, path: str) -> Path:
 
 
 @contextmanager
-def _opened(ctx: Context, path: str) -> Iterator[tuple[int, Path]]:
-    policy = ctx.session.sandbox.policy
+def _opened(ctx: LiveContext, path: str) -> Iterator[tuple[int, Path]]:
+    policy = ctx.assignment.sandbox.policy
     with _as_refusal(path):
-        places = [real_path(base / path) for base in (ctx.session.folder, ctx.run_dir, ctx.study.dir)]
+        places = [real_path(base / path) for base in (ctx.assignment.folder, ctx.run_dir, ctx.study.dir)]
         found = next((place for place in places if os.path.exists(place)), None)
         if found is None:
             raise Refusal(f"There is no {path}. Read a folder to list what it holds.")

@@ -7,32 +7,33 @@ The rungs are fixed: nothing in flight, the exit interview, the gates on Done, t
 from dataclasses import dataclass, replace
 from typing import Annotated
 
-from adda.agents.context import Context
-from adda.agents.gates import pass_gates
+from adda.agents.context import LiveContext
 from adda.api.declarations import tool
-from adda.api.errors import Hold, Refusal
+from adda.errors import Hold, Refusal
+from adda.events import CloseDeclined, CloseRequested, Rung, Status
 from adda.plan.arguments import Text
 from adda.record.describe import describe_result, describe_spending
-from adda.record.evaluations import SELF_REPORTED
 from adda.record.record import Record
+from adda.record.trials import SELF_REPORTED
 from adda.tools.delegation import FRICTION, LEAST_SURE, hold_while_delegations_run, record_interview
 from adda.tools.deliverables import FOLDER, collect_deliverables
 from adda.tools.review import closing_review
 
 MAX_DECLINED = 10
 MAX_REVIEWS = 3
-_TWO_SHOT = "two-shot"
 
 
 @dataclass(frozen=True)
 class Ending:
-    status: str
+    """How a run closes, and why."""
+
+    status: Status
     reason: str
 
 
 @tool
 async def Done(
-    ctx: Context,
+    ctx: LiveContext,
     summary: Annotated[Text | None, "The answer and how sure it is, in a few plain sentences for the user."] = None,
     least_sure: Annotated[str | None, LEAST_SURE] = None,
     friction: Annotated[str | None, FRICTION] = None,
@@ -41,8 +42,7 @@ async def Done(
 ) -> str:
     """Ask to close the run. The first call needs summary, least_sure and friction, and lists what is unmet. A second
     closes; with no arguments, it repeats the first."""
-    writer, team = ctx.session.host.writer, ctx.session.host.plan.team
-    outcome, rung = ctx.record.outcome, "in flight"
+    writer, outcome, rung = ctx.host.writer, ctx.record.outcome, Rung.IN_FLIGHT
     if summary is None:
         summary, headline = outcome.summary, headline or outcome.headline_id
         deliverables = deliverables or [str(ctx.run_dir / FOLDER / name) for name in outcome.deliverables]
@@ -51,35 +51,35 @@ async def Done(
         raise Refusal("Done was not run: summary is missing. Add it.")
     try:
         hold_while_delegations_run(ctx)
-        rung = "exit interview"
+        rung = Rung.INTERVIEW
         _interview(ctx, least_sure, friction)
-        rung = "request"
+        rung = Rung.REQUEST
         _check_headline(ctx, headline or None)
         files = collect_deliverables(ctx, deliverables or [])
-        added = team.members[ctx.seat.agent].tools["Done"].added_in(ctx.args)
-        writer.append("close.requested", summary=summary, headline=headline or None, deliverables=files, args=added)
-        rung = "Done gates"
-        await pass_gates(team.gates_on("Done"), ctx)
-        rung = _TWO_SHOT
+        added = ctx.assignment.member.tools["Done"].added_in(ctx.args)
+        writer.append(CloseRequested(summary, headline or None, files, added))
+        rung = Rung.DONE_GATES
+        await ctx.pass_gates("Done")
+        rung = Rung.SECOND_CALL
         _warn_once(ctx)
-        rung = "close gates"
-        await pass_gates(team.gates_on("close"), ctx)
+        rung = Rung.CLOSE_GATES
+        await ctx.pass_gates("close")
     except (Hold, Refusal) as objection:
-        writer.append("close.declined", rung=rung, message=str(objection))
-        if sum(earlier != _TWO_SHOT for earlier in ctx.record.outcome.declined) < MAX_DECLINED:
+        writer.append(CloseDeclined(rung, str(objection)))
+        if sum(earlier != Rung.SECOND_CALL for earlier in ctx.record.outcome.declined) < MAX_DECLINED:
             raise
         last = str(objection).splitlines()[0][:300]
         ending = Ending("UNGATED", f"the close was refused {MAX_DECLINED} times; the last time: {last}")
     else:
         ending = await _review(ctx)
-    ctx.session.finish(ending)
+    ctx.assignment.finish(ending)
     return f"The run is closed as {ending.status}: {ending.reason}."
 
 
-def _interview(ctx: Context, least_sure: str | None, friction: str | None) -> None:
+def _interview(ctx: LiveContext, least_sure: str | None, friction: str | None) -> None:
     earlier = ctx.record.outcome.interview
     if least_sure and friction is not None:
-        if (least_sure, friction) != earlier:
+        if not earlier or (least_sure, friction) != (earlier.least_sure, earlier.friction):
             record_interview(ctx, least_sure, friction)
     elif not earlier:
         raise Hold(
@@ -88,7 +88,7 @@ def _interview(ctx: Context, least_sure: str | None, friction: str | None) -> No
         )
 
 
-def _check_headline(ctx: Context, headline: str | None) -> None:
+def _check_headline(ctx: LiveContext, headline: str | None) -> None:
     if headline and (why := ctx.record.evaluations.why_not_headline(headline)):
         raise Refusal(
             f"{headline} cannot be the headline: {why}. Give the id of a design that counts, such as Query lists, "
@@ -96,24 +96,24 @@ def _check_headline(ctx: Context, headline: str | None) -> None:
         )
 
 
-def _warn_once(ctx: Context) -> None:
-    if _TWO_SHOT in ctx.record.outcome.declined:
+def _warn_once(ctx: LiveContext) -> None:
+    if Rung.SECOND_CALL in ctx.record.outcome.declined:
         return
-    evaluations, team = ctx.record.evaluations, ctx.session.host.plan.team
+    evaluations, team = ctx.record.evaluations, ctx.host.plan.team
     headline, best = ctx.record.headline, evaluations.leader()
     if headline:
         points = [f"The headline will be {describe_result(headline)}"]
         if best and best.value != headline.value:
             points.append(f"That is not the best on the record, which is {describe_result(best)}")
-    elif evaluations.objective:
+    elif ctx.record.problem.goal:
         points = ["No design counts, so there will be no headline. Your summary must say so."]
     else:
         points = ["There will be no headline. If one design is the answer, give its id as headline."]
     points.append(f"Evaluations used: {describe_spending(ctx.record)}.")
     ahead = [gate.name for gate in team.gates_on("close")]
     ahead += [f"the {team.graph.reviewer}'s review"] if team.graph.reviewer else []
-    points += [*ctx.session.notes, *([f"Still to pass: {', '.join(ahead)}."] if ahead else [])]
-    ctx.session.notes.clear()
+    points += [*dict.fromkeys(ctx.assignment.notes), *([f"Still to pass: {', '.join(ahead)}."] if ahead else [])]
+    ctx.assignment.notes.clear()
     listed = "".join(f"\n- {point}" for point in points)
     raise Hold(
         f"Not closed yet: closing takes two calls. Check these. If all is well, call Done with no arguments:{listed}"
@@ -133,8 +133,8 @@ def why_unreviewable(record: Record) -> str | None:
     return f"every evaluation failed; the last: {tried[-1].reason}" if tried else None
 
 
-async def _review(ctx: Context) -> Ending:
-    reviewer = ctx.session.host.plan.team.graph.reviewer
+async def _review(ctx: LiveContext) -> Ending:
+    reviewer = ctx.host.plan.team.graph.reviewer
     if reason := why_unreviewable(ctx.record):
         return Ending("UNGATED", reason)
     if reviewer is None:

@@ -1,23 +1,23 @@
 """The closing review, whose brief the host writes, and Verdict."""
 
-from dataclasses import asdict
+from dataclasses import replace
 from typing import Annotated, Literal
 
 from adda.agents.briefing import briefing
-from adda.agents.context import Context
+from adda.agents.context import LiveContext
 from adda.agents.text import tagged
 from adda.api.declarations import tool
-from adda.api.errors import AgentStuck, Refusal
+from adda.errors import AgentStuck, Refusal
+from adda.events import ReviewEnded
 from adda.meter.snapshots import SNAPSHOTS
 from adda.record.describe import describe_result
-from adda.record.outcome import Review
 from adda.tools.delegation import FRICTION, LEAST_SURE, hold_while_delegations_run, record_interview
 from adda.tools.deliverables import describe_deliverables
 
 
 @tool
 def Verdict(
-    ctx: Context,
+    ctx: LiveContext,
     verdict: Literal["PASS", "REVISE", "REJECT"],
     findings: Annotated[list[str], "One specific fault each, with its fix. May be empty for PASS."],
     least_sure: Annotated[str | None, LEAST_SURE] = None,
@@ -31,32 +31,36 @@ def Verdict(
         record_interview(ctx, least_sure, friction)
     if ctx.delegation:
         listed = "".join(f"\n- {finding}" for finding in findings)
-        ctx.session.finish(f"{verdict}. This is advice; only the review that Done starts can pass the run.{listed}")
+        ctx.assignment.finish(f"{verdict}. This is advice; only the review that Done starts can pass the run.{listed}")
     else:
-        ctx.session.finish(Review(verdict, findings, _player(ctx)))
+        ctx.assignment.finish(ReviewEnded(verdict, findings, _player(ctx)))
     return "Recorded."
 
 
-async def closing_review(ctx: Context, reviewer: str) -> Review:
-    task, name = _task(ctx), ctx.session.host.numbered("review")
-    session = ctx.session.spawn(reviewer, name, task)
-    theirs = Context(session)
-    shown = briefing(theirs, task)
+async def closing_review(ctx: LiveContext, reviewer: str) -> ReviewEnded:
+    """Have the reviewer judge the run as it stands, and record the verdict."""
+    host = ctx.host
+    assignment = host.assign(reviewer, host.numbered("review"), _task(ctx))
+    theirs = LiveContext.of(host, assignment)
+    shown = briefing(theirs)
     try:
-        review: Review = await session.play()
+        review: ReviewEnded = await host.play(host, assignment)
     except AgentStuck as stuck:
-        review = Review(None, [str(stuck)], _player(theirs))
-    if review.verdict == "PASS" and briefing(theirs, _task(ctx)) != shown:
-        review = Review(None, ["The run changed during the review, so its PASS does not stand."], review.reviewed_by)
-    ctx.session.host.writer.append("review.ended", **asdict(review))
+        review = ReviewEnded(None, [str(stuck)], _player(theirs))
+    now = LiveContext.of(host, replace(assignment, task=_task(ctx)))
+    if review.verdict == "PASS" and briefing(now) != shown:
+        review = ReviewEnded(
+            None, ["The run changed during the review, so its PASS does not stand."], review.reviewed_by
+        )
+    host.writer.append(review)
     return review
 
 
-def _player(ctx: Context) -> str:
+def _player(ctx: LiveContext) -> str:
     return f"{ctx.seat.backend}/{ctx.seat.model}"
 
 
-def _task(ctx: Context) -> str:
+def _task(ctx: LiveContext) -> str:
     outcome, headline = ctx.record.outcome, ctx.record.headline
     parts = [
         f"This is the closing review: {ctx.seat.agent} asks to close the run. Judge it against the problem statement, "
@@ -65,7 +69,7 @@ def _task(ctx: Context) -> str:
         tagged("summary", outcome.summary or ""),
         *describe_deliverables(ctx),
     ]
-    if not ctx.record.evaluations.objective:
+    if not ctx.record.problem.goal:
         parts.append(
             "No objective is configured, so adda has checked neither that this is feasible nor that it is best."
         )

@@ -6,10 +6,11 @@ import os
 import sys
 from subprocess import DEVNULL, PIPE, STDOUT
 
-from adda.agents.context import Context
+from adda.agents.context import LiveContext
 from adda.agents.text import MAX_RESULT_CHARACTERS
 from adda.api.declarations import tool
-from adda.meter.server import Counter
+from adda.events import CodeRan
+from adda.meter.server import EvaluationServer
 from adda.record.describe import describe_record, plural
 from adda.sandbox.processes import describe_exit, end, start
 
@@ -18,40 +19,41 @@ _TICK_SECONDS = 0.25
 
 
 @tool
-async def RunPython(ctx: Context, code: str) -> str:
+async def RunPython(ctx: LiveContext, code: str) -> str:
     """Run a Python script in your folder, with no network, and get what it prints. Each call is a new process."""
     return await _run(ctx, code, ".py", sys.executable, "-P")
 
 
 @tool
-async def Bash(ctx: Context, command: str) -> str:
+async def Bash(ctx: LiveContext, command: str) -> str:
     """Run a shell command in your folder, with no network. Whatever it starts ends when it returns."""
     return await _run(ctx, command, ".sh", "bash")
 
 
-async def _run(ctx: Context, source: str, suffix: str, *interpreter: str) -> str:
-    session, limit = ctx.session, ctx.study.config.runtime.cell_timeout
+async def _run(ctx: LiveContext, source: str, suffix: str, *interpreter: str) -> str:
+    limit = ctx.study.config.runtime.cell_timeout
     # Outside the agent's folder, so that what ran can be read afterwards and cannot be swapped for a link.
-    script = ctx.run_dir / "debug" / "code" / (session.host.numbered(session.name) + suffix)
+    script = ctx.run_dir / "debug" / "code" / (ctx.host.numbered(ctx.assignment.name) + suffix)
     script.write_text(source, encoding="utf-8")
     own = ctx.record.evaluations.by_delegation[ctx.delegation_id]
     before, output = len(own), _Output()
-    with ctx.confine(session.folder, [script]) as confined:
+    with ctx.confine(ctx.folder, [script]) as confined:
         env = confined.env | {"ADDA_RUN_DIR": str(ctx.run_dir), "MPLBACKEND": "Agg"}
         # The folder joins the import path only inside the confinement: the keeper, outside it, is Python too.
-        inner = ["env", f"PYTHONPATH={env['PYTHONPATH']}{os.pathsep}{session.folder}", *interpreter, str(script)]
-        counter = Counter(confined.temp / "evaluator", lambda designs, again: ctx.evaluate(designs, replicate=again))
+        inner = ["env", f"PYTHONPATH={env['PYTHONPATH']}{os.pathsep}{ctx.folder}", *interpreter, str(script)]
+        server = EvaluationServer(
+            confined.temp / "evaluator", lambda designs, again: ctx.evaluate(designs, replicate=again)
+        )
         may_evaluate = ctx.seat.holds("Evaluate")
-        async with counter.open() if may_evaluate else contextlib.nullcontext():
-            env |= counter.env if may_evaluate else {}
+        async with server.open() if may_evaluate else contextlib.nullcontext():
+            env |= server.env if may_evaluate else {}
             streams = {"stdin": DEVNULL, "stdout": PIPE, "stderr": STDOUT}
-            process = await start(confined.command(*inner), cwd=session.folder, env=env, **streams)
+            process = await start(confined.command(*inner), cwd=ctx.folder, env=env, **streams)
             try:
-                in_time = await _read_until_done(process, output, counter, limit)
+                in_time = await _read_until_done(process, output, server, limit)
             finally:
                 code = await end(process)
-    stamp = {"delegation": ctx.delegation_id, "script": str(script.relative_to(ctx.run_dir))}
-    session.host.writer.append("code.ran", **stamp, exit_code=code if in_time else None)
+    ctx.host.writer.append(CodeRan(ctx.delegation_id, str(script.relative_to(ctx.run_dir)), code if in_time else None))
     lines = []
     if not in_time:
         lines.append(f"Stopped after {limit:g} s. Do less in one call.")
@@ -60,7 +62,7 @@ async def _run(ctx: Context, source: str, suffix: str, *interpreter: str) -> str
     if made := own[before:]:
         lines += [
             f"It made {plural(len(made))}, {made[0].id} to {made[-1].id}.",
-            *([] if session.isolated else [describe_record(ctx.record)]),
+            *([] if ctx.assignment.member.isolated else [describe_record(ctx.record)]),
         ]
     return "\n".join([*lines, str(output) or "(It printed nothing.)"])
 
@@ -83,7 +85,9 @@ class _Output:
         return (self._head + gap + self._tail).decode(errors="replace").rstrip()
 
 
-async def _read_until_done(process: asyncio.subprocess.Process, output: _Output, counter: Counter, left: float) -> bool:
+async def _read_until_done(
+    process: asyncio.subprocess.Process, output: _Output, server: EvaluationServer, left: float
+) -> bool:
     """False if the code ran out of time. Its clock stops while it waits for evaluations."""
     assert process.stdout
     now = asyncio.get_running_loop().time
@@ -95,5 +99,5 @@ async def _read_until_done(process: asyncio.subprocess.Process, output: _Output,
                     await process.wait()
                     return True
                 output.add(chunk)
-        left -= 0 if counter.busy else now() - began
+        left -= 0 if server.busy else now() - began
     return False

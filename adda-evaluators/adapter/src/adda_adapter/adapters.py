@@ -12,7 +12,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
-from adda import Finding, StudyError, running, scratch_folder, suggest
+from adda import Finding, StudyError
+from adda.formatting import did_you_mean
+from adda.system import running, scratch_folder
 from adda_adapter.core import DESCRIPTOR_FLAG, handshake
 from adda_adapter.documents import Document, Word, parsed, read_document
 from adda_adapter.profiles import Source
@@ -89,7 +91,8 @@ def find_adapter(name: str) -> Adapter:
     if not (path := executable_of(name)):
         raise StudyError(
             Finding(
-                f"There is no executable adda-{name} on PATH.", f"{suggest(name, installed_adapters())} Or install it."
+                f"There is no executable adda-{name} on PATH.",
+                f"{did_you_mean(name, installed_adapters())} Or install it.",
             )
         )
     # The caller may be in an event loop of its own.

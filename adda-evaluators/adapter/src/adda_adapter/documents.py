@@ -7,7 +7,8 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from adda import Finding, StudyError, read_config
+from adda import Finding, StudyError
+from adda.commands import read_config
 
 T = TypeVar("T")
 Word = Annotated[str, Field(min_length=1)]

@@ -4,25 +4,18 @@ import hashlib
 from typing import Any
 
 from adda import Finding, Run, StudyError
+from adda.events import EvaluationEnded
 from adda_adapter.environments import build_profile_input, canonical, coordinate, local_artifact, qualification_check
 
 
 def profile_input_of(run: Run, license_id: str) -> dict[str, Any]:
     record, headline = run.record, run.headline
-    start, objective = record.outcome.start, record.evaluations.objective
-    if run.status == "RUNNING" or not objective or not headline or headline.value is None:
+    start, goal = record.outcome.start, record.problem.goal
+    if run.status == "RUNNING" or not goal or not headline or headline.value is None:
         problem = f"{run.run_dir} is still running, or has no objective or no headline."
         raise StudyError(Finding(problem, "Export a finished run that found a feasible design."))
-    terms = [objective.model_dump(exclude={"lines", "unit_label"}), start["design_space"]]
     store = record.evaluations.stores[headline.store]
-    units: dict[str, str] = next(
-        (
-            e.data.get("units", {})
-            for e in record.events
-            if e.kind == "evaluation.ended" and e.data["id"] == headline.id
-        ),
-        {},
-    )
+    units = next(ended.units or {} for ended in record.every(EvaluationEnded) if ended.id == headline.id)
 
     def figure(name: str, **facts: Any) -> dict[str, Any]:
         return coordinate(name=name, definition={"uri": f"adda:run/{name}", "revision": "1"}, **facts)
@@ -31,15 +24,15 @@ def profile_input_of(run: Run, license_id: str) -> dict[str, Any]:
         status = "pass" if passes else "fail"
         return qualification_check(check_id=name, category="run", status=status, severity=severity, summary=summary)
 
-    spent, budget = record.evaluations.charged, start["eval_budget"]
-    better, unit = "lower" if objective.sign > 0 else "higher", units.get(objective.column) or objective.column
+    spent, budget = record.budget.spent, record.budget.eval_budget
+    better, unit = "lower" if goal.sign > 0 else "higher", units.get(goal.column) or goal.column
     about = {"role": "record", "media_type": "application/jsonl", "license_id": license_id}
     return build_profile_input(
-        environment_id=f"{start['study']}/{run.run_dir.name}",
+        environment_id=f"{start.study}/{run.run_dir.name}",
         domain="design-study",
         subject={
             "kind": "problem",
-            "id": hashlib.sha256(canonical(terms)).hexdigest()[:12],
+            "id": hashlib.sha256(canonical(record.problem.meaning())).hexdigest()[:12],
             "revision": store.revision,
         },
         producer={"kind": "adda", "id": "adda.run", "revision": "1"},
@@ -56,7 +49,7 @@ def profile_input_of(run: Run, license_id: str) -> dict[str, Any]:
         qualification_checks=[
             check("gated", run.status == "GATED", "error", f"{run.status}: {run.reason}"),
             check("users-evaluator", store.is_users, "warning", f"The headline is {headline.evidence}."),
-            check("within-budget", budget is None or spent <= budget, "error", f"It made {spent} evaluations."),
+            check("within-budget", not record.budget.is_overspent, "error", f"It made {spent} evaluations."),
         ],
         coordinates=[
             figure(

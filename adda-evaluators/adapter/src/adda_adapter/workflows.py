@@ -9,7 +9,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NoReturn
 
-from adda import Finding, StudyError, load_run, print_findings, scratch_folder
+from adda import Finding, StudyError, load_run
+from adda.commands import print_findings
+from adda.system import scratch_folder
 from adda_adapter import probes, profiles, requests
 from adda_adapter.adapters import Adapter, Manifest, executable_of, find_adapter, open_environment
 from adda_adapter.core import InfrastructureError, handshake

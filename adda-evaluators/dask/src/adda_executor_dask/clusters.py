@@ -17,8 +17,10 @@ from unittest.mock import patch
 import dask
 from distributed import Client, Scheduler, Security
 
-from adda import Finding, Launch, RunError, StudyError, running, scratch_folder
-from adda_executor_dask.plugin import JobsConfig
+from adda import Finding, StudyError
+from adda.executors import Launch, RunError
+from adda.system import running, scratch_folder
+from adda_executor_dask.config import JobsConfig
 from adda_executor_dask.slots import launching
 
 # Importing dask-jobqueue takes over Ctrl-C, and fails for that reason on any thread but the main one.

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from adda import LocalProcess, WorkerLost
+from adda.executors import LocalProcess, WorkerLost
 
 LEASE_SECONDS = 60
 

@@ -14,7 +14,7 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from adda import Channel, Launch, RunError, WorkerLost
+from adda.executors import Channel, Launch, RunError, WorkerLost
 from adda_executor_dask import remote
 
 _LOOK_SECONDS, _STOP_SECONDS = 0.25, 15

@@ -5,7 +5,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from adda import Context, Feature, Name, Refusal, tool
+from adda import Context, Feature, Refusal, tool
+from adda.problem import Name
 from adda_evaluators.loaders import load_from_snapshot
 
 
@@ -26,9 +27,7 @@ async def RegisterEvaluator(
         raise Refusal("output_names has a name twice. Give each once.")
     name, evaluations = namespace or ctx.store, ctx.record.evaluations
     earlier = evaluations.stores.get(name)
-    store = await ctx.register_evaluator(
-        name, load_from_snapshot, output_names, {"path": str(path), "function": function}
-    )
+    store = await ctx.meter.register(name, load_from_snapshot, output_names, {"path": str(path), "function": function})
     lines = [f'Registered as "{name}", revision {store.revision}.']
     if earlier and earlier.revision != store.revision:
         lines.append("Its earlier rows stay on the record, but no longer count.")

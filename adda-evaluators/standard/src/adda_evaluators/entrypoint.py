@@ -3,7 +3,8 @@
 import os
 from pathlib import Path
 
-from adda import Description, Evaluator, Finding, Study, StudyError, suggest
+from adda import Description, Evaluator, Finding, Study, StudyError
+from adda.formatting import did_you_mean
 from adda_evaluators.loaders import load_function
 from adda_evaluators.sources import declared_files, output_names, revision_of, with_local_imports
 
@@ -24,7 +25,9 @@ class Entrypoint(Evaluator):
         )
         if not path.is_file():
             present = [str(file.relative_to(study.dir)) for file in study.contents() if file.suffix == ".py"]
-            fix = suggest(written, present) if present else "Give the path of a Python file, relative to the study."
+            fix = (
+                did_you_mean(written, present) if present else "Give the path of a Python file, relative to the study."
+            )
             raise StudyError(Finding(f"config.yaml: evaluator.entrypoint names {path}, which does not exist.", fix))
         outputs = output_names(study)
         files = [*with_local_imports(path, study), *declared_files(study)]

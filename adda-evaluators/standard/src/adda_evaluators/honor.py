@@ -4,7 +4,9 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from adda import Context, Feature, Scalar, Section, describe_record, tool
+from adda import Context, Feature, Section, tool
+from adda.formatting import describe_record
+from adda.problem import Scalar
 
 _NO_EVALUATOR = """\
 The user gave no evaluator. If the problem statement describes how to score a design, the datagenerator writes that as
@@ -20,9 +22,9 @@ class Row(BaseModel):
 
 
 @tool(to=["implementer"])
-def ReportEvals(ctx: Context, rows: Annotated[list[Row], Field(min_length=1)]) -> str:
+async def ReportEvals(ctx: Context, rows: Annotated[list[Row], Field(min_length=1)]) -> str:
     """Record results that adda did not measure. Only while there is no evaluator; the run then ends UNGATED."""
-    batch = ctx.self_report([(row.inputs, row.outputs) for row in rows], ctx.store)
+    batch = await ctx.meter.self_report([(row.inputs, row.outputs) for row in rows], ctx.store)
     made = f"{batch.evaluated[0].id} to {batch.evaluated[-1].id}"
     return f"Recorded as self-reported: {made}. {batch.stopped or ''}\n{describe_record(ctx.record)}"
 

@@ -1,11 +1,15 @@
-"""A lookup over the docstrings of the f3dasm that is installed."""
+"""f3dasm, where it is installed: a lookup over its docstrings, and a run's rows as its `ExperimentData`."""
 
 import json
 import sys
+from importlib import import_module
 from importlib.util import find_spec
-from typing import Annotated
+from typing import Annotated, Any
 
-from adda import Context, Feature, Refusal, Text, replace_file, tool
+from adda import Context, Feature, Record, Refusal, tool
+from adda.evaluators import Exporter
+from adda.features import Text
+from adda.system import replace_file
 from adda_science.ranking import ranked
 
 # It runs in a process of its own, since f3dasm takes seconds to import.
@@ -45,6 +49,25 @@ async def F3dasmDocs(ctx: Context, query: Annotated[Text, 'A name such as "Domai
     return docs[best[0]] + (f"\n\nAlso: {', '.join(best[1:])}" if best[1:] else "")
 
 
+def _experiment_data(record: Record) -> Any:
+    f3dasm, evaluations = import_module("f3dasm"), record.evaluations
+    rows = [row for row in evaluations.admissible(evaluations.rows) if row.state == "ok"]
+    domain = import_module("f3dasm.design").Domain()
+    for name, variable in record.problem.space.items():
+        if variable.type == "integer":
+            domain.add_int(name, *map(int, variable.bounds))
+        elif variable.levels:
+            domain.add_category(name, list(variable.choices or variable.levels))
+        else:
+            domain.add_float(name, *variable.bounds, variable.log)
+    for name in dict.fromkeys(name for row in rows for name in row.inputs if name not in domain.input_names):
+        domain.add_parameter(name)
+    for name in dict.fromkeys(name for row in rows for name in row.outputs):
+        domain.add_output(name)
+    return f3dasm.ExperimentData(domain, [row.inputs for row in rows], [row.outputs for row in rows])
+
+
+EXPERIMENT_DATA = Exporter("experiment_data", _experiment_data, "The `ok` evaluations as f3dasm's ExperimentData.")
 F3DASM_API = Feature(
     "f3dasm_api",
     purpose="A lookup of f3dasm's API, if f3dasm is installed.",

@@ -7,6 +7,8 @@ _HANDS_ON = ("Evaluate", "RunPython", "Bash", "Write", "Edit")
 
 
 def default_graph() -> Graph:
+    """The graph named "default". `renamed` and `with_prompt` make variants of it."""
+
     def joined(*names: str) -> str:
         return "\n\n".join(map(prompt, names))
 

@@ -2,22 +2,28 @@
 
 from typing import Annotated, Literal, get_args
 
-from adda import Context, Event, Feature, Gate, Section, Text, tool
+from adda import Context, Feature, Gate, Section, tool
+from adda.events import Event
+from adda.features import Text
+from adda_science.events import MilestoneClosed, MilestonesReminded
 from adda_science.prompts import prompt
 
 MilestoneId = Literal["engage", "doubt", "oracle"]
 
 
 class Milestones:
+    """Each milestone's status and note, and the namespaces that have had their reminder."""
+
     def __init__(self) -> None:
         self.states: dict[str, tuple[str, str]] = dict.fromkeys(get_args(MilestoneId), ("OPEN", ""))
         self.reminded: set[str | None] = set()
 
     def apply(self, event: Event) -> None:
-        if event.kind == "milestone.set":
-            self.states[event.data["id"]] = event.data["status"], event.data["note"]
-        elif event.kind == "milestone.reminded":
-            self.reminded.add(event.data["namespace"])
+        if event.kind == MilestoneClosed.kind:
+            closed = MilestoneClosed.of(event)
+            self.states[closed.id] = closed.status, closed.note
+        elif event.kind == MilestonesReminded.kind:
+            self.reminded.add(MilestonesReminded.of(event).namespace)
 
     @property
     def open(self) -> str:
@@ -35,7 +41,7 @@ def MilestoneSet(
     note: Annotated[Text, "What you concluded, or why you skip it."],
 ) -> str:
     """Close a milestone."""
-    ctx.append("milestone.set", id=milestone_id, status=status, note=note)
+    ctx.append(MilestoneClosed(milestone_id, status, note))
     return f"{milestone_id} is {status}. Still open: {ctx.record.fold(Milestones).open or 'none'}."
 
 
@@ -49,7 +55,7 @@ def _remind(ctx: Context) -> str | None:
     milestones, namespace = ctx.record.fold(Milestones), ctx.args.get("namespace")
     if ctx.seat.position != "entry" or not milestones.open or namespace in milestones.reminded:
         return None
-    ctx.append("milestone.reminded", namespace=namespace)
+    ctx.append(MilestonesReminded(namespace))
     return (
         f"Not delegated yet. These milestones are open: {milestones.open}. Close them with MilestoneSet, now or "
         "before Done. This reminder comes once: send the same Delegate again to go on."

@@ -3,7 +3,9 @@
 import re
 from collections import defaultdict
 
-from adda import Context, Event, Feature, Gate, Section
+from adda import Context, Feature, Gate, Section
+from adda.events import Diagnostic, EvaluationEnded, EvaluationStarted, Event
+from adda_science.events import MonitorLooked
 from adda_science.prompts import prompt
 
 _CLAIMS = {"Report": "summary", "Done": "summary", "HypothesisUpdate": "comment"}
@@ -20,15 +22,18 @@ class Watch:
         self._stamps: dict[str, str | None] = {}
 
     def apply(self, event: Event) -> None:
-        data = event.data
-        if event.kind == "evaluation.started":
-            self._stamps[data["id"]] = data["delegation"]
-        elif event.kind == "evaluation.ended":
-            self.ended[self._stamps.pop(data["id"])].append(data["id"])
-        elif event.kind == "monitor.looked":
-            self.ended[data["delegation"]].clear()
-        elif event.kind == "diagnostic":
-            self.said.add((data["delegation"], data["message"]))
+        match event.kind:
+            case EvaluationStarted.kind:
+                started = EvaluationStarted.of(event)
+                self._stamps[started.id] = started.delegation
+            case EvaluationEnded.kind:
+                name = EvaluationEnded.of(event).id
+                self.ended[self._stamps.pop(name)].append(name)
+            case MonitorLooked.kind:
+                self.ended[MonitorLooked.of(event).delegation].clear()
+            case Diagnostic.kind:
+                diagnostic = Diagnostic.of(event)
+                self.said.add((diagnostic.delegation, diagnostic.message))
 
 
 def _some(names: list[str]) -> str:
@@ -39,7 +44,7 @@ def _new_rows(ctx: Context) -> str | None:
     rows = [ctx.record.evaluations.by_id[name] for name in ctx.record.fold(Watch).ended[ctx.delegation_id]]
     if not rows:
         return None
-    ctx.append("monitor.looked", delegation=ctx.delegation_id)
+    ctx.append(MonitorLooked(ctx.delegation_id))
     notes = []
     if twice := [row for row in rows if row.repeats and not row.replicate]:
         notes.append(
@@ -74,9 +79,9 @@ def _unledgered(ctx: Context) -> str | None:
 
 def _briefing(ctx: Context) -> str:
     return "\n".join(
-        f"{event.data['delegation'] or event.data['agent']}: {event.data['message']}"
-        for event in (ctx.record.events if ctx.seat.position == "reviewer" else ())
-        if event.kind == "diagnostic" and event.data["event"] == "UNLEDGERED_EVALS"
+        f"{each.delegation or each.agent}: {each.message}"
+        for each in (ctx.record.every(Diagnostic) if ctx.seat.position == "reviewer" else ())
+        if each.event == "UNLEDGERED_EVALS"
     )
 
 
@@ -87,7 +92,7 @@ SCIENCE_MONITOR = Feature(
     gates=(
         Gate("new rows", "after:*", _new_rows, "note"),
         Gate("unledgered claims", "after:*", _unledgered, "note"),
-        Gate("unledgered summary", "Done", _unledgered, "note"),
+        Gate("summary cites only recorded evaluations", "Done", _unledgered, "note"),
     ),
     briefing=_briefing,
 )

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from typing import Literal
 
 from adda import Card, Grid, Panel, Record
-from adda_science.hypotheses.ledger import Hypothesis, Ledger, is_attack
+from adda_science.events import HypothesisProposed
+from adda_science.hypotheses.ledger import Hypothesis, Ledger, describe_test
 from adda_science.milestones import MILESTONES, Milestones
 from adda_science.referee import standing_objection
 
@@ -18,7 +19,7 @@ _TONES: Mapping[str, Literal["good", "warn", "bad", "live"]] = {
 
 def _show(record: Record) -> list[Card | Grid]:
     blocks: list[Card | Grid] = [_card(hypothesis, record) for hypothesis in record.fold(Ledger).values()]
-    if MILESTONES.key in record.outcome.start["features"]:
+    if MILESTONES.key in record.outcome.start.features:
         rows = [(name, *state) for name, state in record.fold(Milestones).states.items()]
         blocks.append(Grid("Milestones", ("Milestone", "Status", "Note"), rows))
     return blocks
@@ -31,9 +32,9 @@ def _card(hypothesis: Hypothesis, record: Record) -> Card:
         "Prediction": hypothesis.prediction,
         "Falsified if": hypothesis.falsification_criterion,
         "Check": f"{hypothesis.check} \N{EM DASH} {reading.text}" if reading else "none, so only judgement decides it",
-        "Tested by": ", ".join(test.id + " (falsification attempt)" * is_attack(test) for test in tests) or "nothing",
+        "Tested by": ", ".join(map(describe_test, tests)) or "nothing",
         "Verdict": hypothesis.comment + cited,
-        "Earlier verdicts": "\n".join(f"{old['status']}: {old['comment']}" for old in hypothesis.history[:-1]),
+        "Earlier verdicts": "\n".join(f"{old.status}: {old.comment}" for old in hypothesis.history[:-1]),
         "The referee objects": standing_objection(record, hypothesis),
     }
     return Card(
@@ -46,4 +47,4 @@ def _card(hypothesis: Hypothesis, record: Record) -> Card:
     )
 
 
-HYPOTHESES = Panel("Hypotheses", _show, kinds=["hypothesis.proposed"])
+HYPOTHESES = Panel("Hypotheses", _show, kinds=[HypothesisProposed.kind])

@@ -1,8 +1,9 @@
 """The entry point."""
 
 from adda import Command, Feature, Graph, Panel, hookimpl
+from adda.evaluators import Exporter
 from adda_science.ablation.command import ablate
-from adda_science.f3dasm_api import F3DASM_API
+from adda_science.f3dasm_api import EXPERIMENT_DATA, F3DASM_API
 from adda_science.graph import default_graph
 from adda_science.hypotheses.feature import HYPOTHESIS_LEDGER
 from adda_science.literature.feature import LITERATURE
@@ -36,6 +37,11 @@ def adda_features() -> list[Feature]:
 @hookimpl
 def adda_commands() -> list[Command]:
     return [Command("ablate", ablate)]
+
+
+@hookimpl
+def adda_exporters() -> list[Exporter]:
+    return [EXPERIMENT_DATA]
 
 
 @hookimpl

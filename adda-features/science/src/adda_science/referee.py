@@ -2,25 +2,29 @@
 
 from typing import Annotated
 
-from adda import Agent, Context, Event, Feature, Gate, Record, Text, describe_coverage, describe_record, plural, tool
+from adda import Agent, Context, Feature, Gate, Record, tool
+from adda.events import Event
+from adda.features import Text
+from adda.formatting import describe_coverage, describe_record, plural
+from adda_science.events import RefereeRuled
 from adda_science.hypotheses.ledger import Hypothesis, Ledger
 from adda_science.prompts import prompt
 
 
-class Rulings(dict[str, list[Event]]):
-    """By hypothesis. A ruling's `sound` is None if the referee gave none."""
+class Rulings(dict[str, dict[int, RefereeRuled]]):
+    """The referee's rulings, by hypothesis and then by their position on the record."""
 
     def apply(self, event: Event) -> None:
-        if event.kind == "referee.ruling":
-            self.setdefault(event.data["hypothesis"], []).append(event)
+        if event.kind == RefereeRuled.kind:
+            ruling = RefereeRuled.of(event)
+            self.setdefault(ruling.hypothesis, {})[event.seq] = ruling
 
 
 def standing_objection(record: Record, hypothesis: Hypothesis) -> str | None:
     """The referee's objection to the verdict that the hypothesis now has."""
-    for ruling in record.fold(Rulings).get(hypothesis.id, [])[-1:]:
-        if ruling.seq > hypothesis.history[-1]["seq"] and ruling.data["sound"] is False:
-            return str(ruling.data["reason"])
-    return None
+    rulings = record.fold(Rulings).get(hypothesis.id, {})
+    latest = max(rulings, default=0)
+    return rulings[latest].reason if latest > hypothesis.judged_at and rulings[latest].sound is False else None
 
 
 @tool
@@ -44,12 +48,12 @@ async def _rule(ctx: Context) -> str | None:
     answer = await ctx.consult("referee", "\n\n".join(case))
     sound, reason = answer if isinstance(answer, tuple) else (None, answer or "")
     line = f"The referee objects to {hypothesis.id}: {reason}" if sound is False else ""
-    ctx.append("referee.ruling", hypothesis=hypothesis.id, sound=sound, reason=reason, line=line)
+    ctx.append(RefereeRuled(hypothesis.id, sound, reason, line))
     if sound is None:
         return f"The referee gave no ruling on {hypothesis.id}. {reason}".strip()
     if sound:
         return f"The referee finds the verdict on {hypothesis.id} sound. {reason}"
-    flags = sum(ruling.data["sound"] is False for ruling in record.fold(Rulings)[hypothesis.id])
+    flags = sum(ruling.sound is False for ruling in record.fold(Rulings)[hypothesis.id].values())
     if flags == 1:
         return f"The referee objects to the verdict on {hypothesis.id}, which stands unless you change it. {reason}"
     ctx.diagnose("VERDICT_FLAGGED_REPEATEDLY", f"{hypothesis.id} was flagged {flags} times.", hypothesis=hypothesis.id)

@@ -1,1 +1,1 @@
-"""The Search tool: adda's optimiser for expensive, constrained, mixed problems."""
+"""adda's optimiser for expensive, constrained, mixed problems, with the Search tool and `adda suggest`."""

@@ -2,65 +2,90 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
 
-from adda import Context, Design, Evaluation, Refusal
+from adda import Context, Refusal
+from adda.features import DesignRefused, Proposer
+from adda.problem import Design
+from adda.results import Trial, why_broken
 
-if TYPE_CHECKING:
-    from adda_search.optimiser import Optimiser
-
-_HOPELESS = 10
+# A region where the solver fails may be large, so a search gets this many failures, and one more for each variable.
+_PATIENCE = 10
+# Refusals cost no evaluation, only time. This many in a row mean that the gates leave next to nothing.
+_REFUSALS_IN_A_ROW = 200
 
 
 class Pipeline:
-    """Results are told in the order that designs were asked for, so how long each one takes changes nothing.
+    """One search. It hears its results in the order that it asked for them, so their durations change nothing.
 
     Half as many designs again as there are workers are asked for ahead, so that a slow one seldom idles the rest.
+    `stopped` says why it ended early, and `refusals` holds what gates said of the designs that they refused.
     """
 
-    def __init__(
-        self, ctx: Context, optimiser: "Optimiser", tell: Callable[[Iterable[Evaluation]], None], workers: int
-    ) -> None:
-        self._ctx, self._optimiser, self._tell = ctx, optimiser, tell
-        self._workers = workers
-        self._slots = asyncio.Semaphore(self._workers)
-        self.made: list[Evaluation] = []
+    def __init__(self, ctx: Context, proposer: Proposer, workers: int, explore: bool) -> None:
+        self._ctx, self._proposer, self._explore = ctx, proposer, explore
+        self._lookahead = workers * 3 // 2
+        self._slots = asyncio.Semaphore(workers)
+        self._refused_in_a_row = 0
+        self.made: list[Trial] = []
+        self.refusals: list[str] = []
         self.stopped: str | None = None
 
     async def spend(self, count: int) -> None:
-        ahead, used_up = deque[asyncio.Task[list[Evaluation]]](), False
-        async with asyncio.TaskGroup() as tasks:
-            while ahead or (count and not self.stopped):
-                if count and not self.stopped and len(ahead) < self._workers * 3 // 2:
-                    designs = await asyncio.to_thread(self._optimiser.ask, 1)
-                    ahead.extend(tasks.create_task(self._evaluate(design)) for design in designs)
-                    count, used_up = (count - 1, False) if designs else (0, True)
-                else:
-                    await asyncio.to_thread(self._tell, await ahead.popleft())
+        ahead, used_up = deque[tuple[Design, asyncio.Task[bool]]](), False
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                while (may_ask := count and not used_up and not self.stopped) or ahead:
+                    if not may_ask or len(ahead) >= self._lookahead:
+                        design, evaluating = ahead[0]
+                        refused = await evaluating
+                        ahead.popleft()
+                        self._proposer.release(design, refused=refused)
+                        count += refused
+                    elif proposed := await self._propose(count):
+                        ahead.append((proposed, tasks.create_task(self._evaluate(proposed))))
+                        count -= 1
+                    else:
+                        used_up = True
+        finally:
+            for design, _ in ahead:
+                self._proposer.release(design)
         if used_up:
-            self.stopped = self.stopped or "Every design in the space has been evaluated."
+            others = "" if not self.refusals else " or refused"
+            self.stopped = self.stopped or f"Every design in the space has been evaluated{others}, or is under way."
 
-    async def _evaluate(self, design: Design) -> list[Evaluation]:
+    async def _propose(self, remaining: int) -> Design | None:
+        try:
+            return await self._proposer.propose(remaining, self._explore)
+        except Refusal as refusal:
+            self.stopped = str(refusal)
+            return None
+
+    async def _evaluate(self, design: Design) -> bool:
+        """Whether a gate refused the design."""
         async with self._slots:
             if self.stopped:
-                return []
+                return False
             try:
                 # The optimiser repeats a design only on purpose.
-                batch = await self._ctx.evaluate([design], replicate=True)
+                batch = await self._ctx.evaluate([design], replicate=True, within_budget=True)
+            except DesignRefused as refusal:
+                self._note_refusal(refusal.objection)
+                return True
             except Refusal as refusal:
                 self.stopped = str(refusal)
-                return []
+                return False
             self.made += batch.evaluated
+            self._refused_in_a_row = 0
             self.stopped = self.stopped or batch.stopped or self._reason_to_stop(len(design))
-            return batch.evaluated
+            return False
+
+    def _note_refusal(self, objection: str) -> None:
+        self.refusals.append(objection)
+        self._refused_in_a_row += 1
+        if self._refused_in_a_row >= _REFUSALS_IN_A_ROW:
+            self.stopped = f"Gates refused {_REFUSALS_IN_A_ROW} designs in a row. Narrow the space to what they allow."
 
     def _reason_to_stop(self, variables: int) -> str | None:
         if (left := self._ctx.time_left) is not None and left <= 0:
             return "The time budget is spent."
-        last, evaluations = self.made[-1], self._ctx.record.evaluations
-        # A region where the solver fails may be large, but an answer of the wrong shape is no fault of the design's.
-        patience = 3 if (last.reason or "").startswith("expected ") else _HOPELESS + variables
-        if len(self.made) >= patience and not evaluations.has_worked(last.store, last.revision):
-            return f"Every evaluation has failed, so the evaluator may be broken. The last: {last.reason}"
-        return None
+        return why_broken(self._ctx.record.evaluations, self.made, _PATIENCE + variables)

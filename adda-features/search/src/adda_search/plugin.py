@@ -6,7 +6,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from adda import Command, Feature, Section, as_csv, hookimpl
+from adda import Command, Feature, Section, hookimpl
+from adda.formatting import as_csv
+from adda.optimisers import Optimiser, OptimiserFactory, Setup
+from adda_search.settings import OUR_OPTIMISER, Settings, optimiser_of
 from adda_search.tool import Search
 
 _FOR_HOLDERS = """\
@@ -14,8 +17,8 @@ To optimise, call Search rather than choosing designs yourself or writing an opt
 evaluations, and it uses every one that is already on the record. Give it all that your task allows in one call.
 To try to beat the best design, set explore true."""
 _FOR_THE_LEAD = """\
-The implementer has an optimiser, Search, which does its own sampling, reads tables and can explore. Ask for a search
-with N evaluations, not for a method or for hand-picked designs."""
+The implementer has an optimiser, Search, which does its own sampling, reads tables and can explore. Ask for a search,
+not for a method or for hand-picked designs."""
 
 
 @hookimpl
@@ -23,9 +26,27 @@ def adda_features() -> list[Feature]:
     advice = [Section("search", _FOR_HOLDERS, to=Search.to), Section("search", _FOR_THE_LEAD, to=["strategizer"])]
     playbook = Section("doe_playbook", Path(__file__).with_name("playbook.md").read_text("utf-8"), to=Search.to)
     return [
-        Feature("search", purpose="The Search tool, which is the optimiser.", tools=[Search], sections=advice),
+        Feature(
+            "search",
+            purpose="The Search tool.",
+            tools=[Search],
+            sections=advice,
+            config=Settings,
+            optimiser=optimiser_of,
+        ),
         Feature("doe_playbook", purpose="Advice on method for the implementer.", sections=[playbook]),
     ]
+
+
+def _create(setup: Setup) -> Optimiser:
+    from adda_search.engine.optimiser import BayesianOptimiser
+
+    return BayesianOptimiser(setup)
+
+
+@hookimpl
+def adda_optimisers() -> list[OptimiserFactory]:
+    return [OptimiserFactory(OUR_OPTIMISER, _create, "Gaussian processes with trust regions. It is the default.")]
 
 
 def suggest(

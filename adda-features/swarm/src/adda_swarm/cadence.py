@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from adda_swarm.commons.ledger import Entry, Ledger
+from adda_swarm.commons.standings import Entry, Standings
 from adda_swarm.config import CadenceActionConfig
 
 
@@ -17,10 +17,10 @@ def streaks(merits: Iterable[float | None], epsilon: float) -> Iterator[int]:
         yield streak
 
 
-def due(actions: Sequence[CadenceActionConfig], ledger: Ledger, entry: Entry) -> Iterator[CadenceActionConfig]:
+def due(actions: Sequence[CadenceActionConfig], standings: Standings, entry: Entry) -> Iterator[CadenceActionConfig]:
     """What this attempt triggers, for the agent that made it."""
     for action in actions:
-        counted = ledger.real if action.is_global else ledger.by_agent[entry.attempt.agent_id]
+        counted = standings.real if action.is_global else standings.by_agent[entry.attempt.agent_id]
         merits = [earlier.merit for earlier in counted if earlier.number <= entry.number]
         count = [*streaks(merits, action.options.get("epsilon", 0))][-1] if action.trigger == "plateau" else len(merits)
         if count and count % action.every == 0:
@@ -36,4 +36,4 @@ def words_for(action: CadenceActionConfig, with_notes: bool) -> str:
         ),
         "pivot": ("Pivot: the score has stalled. Try a really different approach.", " The notes may suggest one."),
     }.get(action.name, ("", ""))
-    return str(action.options.get("prompt") or plain + noting * with_notes)
+    return str(action.options.get("prompt") or (plain + noting if with_notes else plain))

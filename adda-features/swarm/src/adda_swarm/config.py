@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import ConfigDict, Field
 from pydantic.dataclasses import dataclass
 
-from adda import parse_settings, read_settings
+from adda.commands import parse_settings, read_settings
 
 _STRICT = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
 Count = Annotated[int, Field(ge=1)]

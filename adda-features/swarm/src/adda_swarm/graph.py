@@ -4,11 +4,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from adda import Agent, Context, Edge, Feature, Gate, Graph, Section, Study, Tool
+from adda import Agent, Context, Edge, Feature, Gate, Graph, Section, Study
+from adda.features import Tool
 from adda_science import LITERATURE, prompt
 from adda_swarm import settings
-from adda_swarm.commons.ledger import Ledger
 from adda_swarm.commons.members import Member
+from adda_swarm.commons.standings import Standings
 from adda_swarm.notices import news
 from adda_swarm.tools import attempts, sharing
 from adda_swarm.work import Assign, Suggest
@@ -45,9 +46,9 @@ def _is_a_member(ctx: Context) -> bool:
 def _digest(ctx: Context) -> str | None:
     if not _is_a_member(ctx):
         return None
-    member, most, made = Member.of(ctx), settings.most_attempts(ctx), len(ctx.record.fold(Ledger).real)
+    member, most, made = Member.of(ctx), settings.most_attempts(ctx), len(ctx.record.fold(Standings).real)
     files = sorted(path.name for path in ctx.folder.glob("*"))[:40]
-    lines = [f"The swarm has made {made} attempts{f' of {most}' if most else ''}.", attempts.standings(member, 5)]
+    lines = [f"The swarm has made {made} attempts{f' of {most}' if most else ''}.", attempts.leaderboard(member, 5)]
     if (threshold := settings.swarm_of(ctx.study).stop.score_threshold) is not None:
         lines.append(f"The search ends at once if a score reaches {threshold:.12g}.")
     own = [each for each in ctx.record.delegations.values() if each.args["agent"] == member.name and each.summary]
@@ -69,11 +70,11 @@ FEATURES = [
         "swarm",
         purpose="The swarm's search, before its lead closes the run.",
         gates=[
-            Gate("swarm search", "start", _search, "note"),
             Gate("swarm news", "after:*", news, "note"),
             Gate("only the swarm delegates", "Delegate", lambda _: "The search is over. Close with Done."),
-            Gate("swarm code", "end", _export, "note"),
         ],
+        on_start=_search,
+        on_end=_export,
         config=settings.Settings,
         check=settings.check,
         briefing=_digest,

@@ -10,7 +10,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from adda import AgenticRun, Finding, StudyError, dump_yaml, replace_file
+from adda import AgenticRun, Finding, StudyError
+from adda.formatting import dump_yaml
+from adda.system import replace_file
 from adda_swarm.config import AgentConfig, SwarmConfig
 
 _WRITTEN = "# adda launch wrote this from the task file, and will write it again.\n"
@@ -21,7 +23,7 @@ def launch(path: Path, overrides: list[str], resume: bool) -> int:
     config, folder = SwarmConfig.from_yaml(path, *overrides), path.resolve().parent
     name = re.sub(r"[^\w-]+", "-", config.task.name).strip("-") or "task"
     study = (folder / os.path.expanduser(config.workspace.results_dir) / name).resolve()
-    again = ["launch", "-c", str(path.resolve()), *overrides, "run.session=local", *["--resume"] * resume]
+    again = ["launch", "-c", str(path.resolve()), *overrides, "run.session=local", *(["--resume"] if resume else [])]
     if config.run.session == "docker":
         return _in_docker(config, folder, study, again)
     write_study(config, path.resolve(), study)
@@ -43,7 +45,7 @@ def write_study(config: SwarmConfig, task_file: Path, study: Path) -> None:
     own_repo = config.workspace.repo_path != "."
     about = {"id": task.name, "name": task.name, "description": task.description, "metadata": {"files": task.files}}
     grading = {key: getattr(grader, key) for key in ("entrypoint", "setup", "args", "private")}
-    seed = [*[config.workspace.repo_path] * (own_repo or not task.seed), *task.seed]
+    seed = [*([config.workspace.repo_path] if own_repo or not task.seed else []), *task.seed]
     swarm: dict[str, Any] = {key: asdict(getattr(config, key)) for key in ("agents", "coordination", "labs")}
     if isinstance(items := config.coordination.seed, str) and items:
         swarm["coordination"]["seed"] = str(folder / items)

@@ -6,15 +6,18 @@ import time
 from collections import Counter
 from dataclasses import asdict, dataclass
 
-from adda import Context, Delegated, Refusal, StudyError, read_config
+from adda import Context, Refusal, StudyError
+from adda.commands import read_config
+from adda.features import Delegated
 from adda_swarm.commons.attempts import inbox_of, read_attempt
-from adda_swarm.commons.ledger import IMPORTED, Ledger, ranked
+from adda_swarm.commons.standings import IMPORTED, Standings, ranked
 from adda_swarm.evaluator import Grading, seed_files
+from adda_swarm.events import Imported, ItemAdded, Stopped
 from adda_swarm.notices import rotate_if_due
 from adda_swarm.repository import create_repository, repository
 from adda_swarm.settings import most_attempts, seeded_work, swarm_of
 from adda_swarm.tools.attempts import describe, why_over
-from adda_swarm.work import Work
+from adda_swarm.work import WorkItems
 
 _TICK_SECONDS = 0.05
 _FRUITLESS_SESSIONS = 3
@@ -38,15 +41,15 @@ class _Shift:
 
 async def search(ctx: Context) -> str:
     why = await _Manager(ctx).run()
-    ctx.append("swarm.stopped", line=f"The search is over: {why}")
+    ctx.append(Stopped(f"The search is over: {why}"))
     where = f" The best attempt's code is in {best}/." if (best := export_headline(ctx)) else ""
-    leaders = "".join(f"\n{describe(entry)}" for entry in ranked(ctx.record.fold(Ledger).real)[:5])
+    leaders = "".join(f"\n{describe(entry)}" for entry in ranked(ctx.record.fold(Standings).real)[:5])
     return f"The search is over: {why}. Agents that were still at work were stopped.{where}{leaders}"
 
 
 def export_headline(ctx: Context) -> str | None:
     headline = ctx.record.headline
-    if not headline or "commit" not in headline.inputs or not ctx.record.fold(Ledger).real:
+    if not headline or "commit" not in headline.inputs or not ctx.record.fold(Standings).real:
         return None
     with repository(ctx.run_dir) as repo:
         repo.check_out(str(headline.inputs["commit"]), ctx.run_dir / "best")
@@ -67,21 +70,21 @@ class _Manager:
         )
 
     @property
-    def _ledger(self) -> Ledger:
-        return self._ctx.record.fold(Ledger)
+    def _standings(self) -> Standings:
+        return self._ctx.record.fold(Standings)
 
     @property
-    def _work(self) -> Work:
-        return self._ctx.record.fold(Work)
+    def _work(self) -> WorkItems:
+        return self._ctx.record.fold(WorkItems)
 
     async def run(self) -> str:
         ctx = self._ctx
         self._prepare()
         try:
-            while not (why := why_over(ctx)) or self._ledger.pending:
-                self._import()
+            while not (why := why_over(ctx)) or self._standings.pending:
+                await self._import()
                 await self._end_shifts()
-                if not why_over(ctx, len(self._ledger.pending)):
+                if not why_over(ctx, len(self._standings.pending)):
                     await self._begin_shifts()
                 if not self._shifts:
                     return why_over(ctx) or "no agent had more to try"
@@ -90,7 +93,7 @@ class _Manager:
         finally:
             await asyncio.gather(*(shift.session.cancel() for shift in self._shifts.values()))
         rotate_if_due(ctx)
-        self._import()
+        await self._import()
         return why
 
     def _prepare(self) -> None:
@@ -104,39 +107,39 @@ class _Manager:
                 repo.check_out(seed, ctx.run_dir / "work" / agent)
                 repo.move(agent, seed)
         for item in (item for item in seeded_work(ctx.study) if item.id not in self._work.items):
-            ctx.append("swarm.item", **asdict(item), worker=None)
+            ctx.append(ItemAdded(item.id, item.goal, item.after, worker=None))
 
-    def _import(self) -> None:
-        ctx, objective = self._ctx, self._ctx.study.config.objective
-        assert objective
+    async def _import(self) -> None:
+        ctx, goal = self._ctx, self._ctx.record.problem.goal
+        assert goal
         for path in (*inbox_of(ctx.study.dir), *inbox_of(ctx.run_dir)):
-            if path.name not in self._ledger.imported and path.name not in self._unreadable:
+            if path.name not in self._standings.imported and path.name not in self._unreadable:
                 try:
                     attempt = read_attempt(path)
                     score = math.nan if attempt.score is None else attempt.score
-                    if not ctx.study.config.design_space:
-                        ctx.self_report([({"commit": attempt.commit_hash}, {objective.column: score})], IMPORTED)
+                    if not ctx.record.problem.space:
+                        await ctx.meter.self_report([({"commit": attempt.commit_hash}, {goal.column: score})], IMPORTED)
                 except (StudyError, Refusal) as error:
                     self._unreadable.add(path.name)
                     ctx.diagnose("ATTEMPT_NOT_IMPORTED", str(error))
                     continue
                 known = asdict(attempt) | {"score": score if math.isfinite(score) else None}
-                ctx.append("swarm.imported", file=path.name, attempt=known)
+                ctx.append(Imported(path.name, known))
                 ctx.diagnose("UNSTAMPED_ROWS", f"{path.name} was imported as self-reported.")
 
     def _progress(self, agent: str) -> int:
         """What an agent has to show for its sessions so far."""
         if team := self._swarm.teams.get(agent):
             return sum(item.worker in team for item in self._work.items.values())
-        return len(self._ledger.by_agent[agent])
+        return len(self._standings.by_agent[agent])
 
     async def _end_shifts(self) -> None:
         for agent, shift in list(self._shifts.items()):
-            delegation, ledger = shift.session.delegation, self._ledger
-            quiet = time.time() - ledger.active.get(delegation.id, math.inf)
+            delegation, standings = shift.session.delegation, self._standings
+            quiet = time.time() - standings.active.get(delegation.id, math.inf)
             if (
                 not shift.session.task.done()
-                and delegation.id not in ledger.pending
+                and delegation.id not in standings.pending
                 and quiet > self._swarm.agents.timeout
             ):
                 self._ctx.diagnose("AGENT_STALLED", f"{agent} did nothing for {quiet:.0f} s, and is restarted.")
@@ -169,7 +172,7 @@ class _Manager:
     def _needs_coordinating(self, coordinator: str, team: list[str]) -> bool:
         """An adviser looks again once its workers have made two attempts each; a manager, once an item is done."""
         if self._swarm.mode == "advisory":
-            mark = sum(len(self._ledger.by_agent[agent]) for agent in team) // (2 * len(team))
+            mark = sum(len(self._standings.by_agent[agent]) for agent in team) // (2 * len(team))
         elif any(agent not in self._shifts for agent in team):
             mark = sum(item.state == "done" and item.worker in (None, *team) for item in self._work.items.values())
         else:
@@ -183,7 +186,7 @@ class _Manager:
             first, second = divmod(swarm.workers.index(agent), len(_PERSONAS))
             stance = [
                 _PERSONAS[second],
-                *([f"Second to that: {_PERSONAS[(second + first) % len(_PERSONAS)]}"] * bool(first)),
+                *([f"Second to that: {_PERSONAS[(second + first) % len(_PERSONAS)]}"] if first else []),
             ]
             task = " ".join([f"You are {agent}. {task}", *(stance if swarm.coordination.auto_personas else ())])
         progress, turns = self._progress(agent), swarm.agents.max_turns or None

@@ -1,19 +1,22 @@
 """The viewer's tabs."""
 
 from adda import Card, Grid, Panel, Record
-from adda_swarm.commons.ledger import Entry, Ledger, ranked
-from adda_swarm.tools.sharing import Shelf
-from adda_swarm.work import Work
+from adda_swarm.commons.standings import Entry, Standings, ranked
+from adda_swarm.events import NoteShared, SkillShared, Submitted
+from adda_swarm.tools.sharing import Shared
+from adda_swarm.work import WorkItems
 
 _SHOWN = 100
 
 
 def _leaderboard(record: Record) -> list[Card | Grid]:
-    ledger, items = record.fold(Ledger), record.fold(Work).items.values()
-    best = [(e.id, e.attempt.score, e.attempt.agent_id, e.lab, e.attempt.title) for e in ranked(ledger.real)[:_SHOWN]]
+    standings, items = record.fold(Standings), record.fold(WorkItems).items.values()
+    best = [
+        (e.id, e.attempt.score, e.attempt.agent_id, e.lab, e.attempt.title) for e in ranked(standings.real)[:_SHOWN]
+    ]
     agents = [
         (agent, entries[-1].lab, len(entries), next((each.attempt.score for each in ranked(entries)), None))
-        for agent, entries in ledger.by_agent.items()
+        for agent, entries in standings.by_agent.items()
         if entries
     ]
     work = [(item.id, item.worker, item.state, ", ".join(item.after), item.goal) for item in items]
@@ -26,7 +29,7 @@ def _leaderboard(record: Record) -> list[Card | Grid]:
 
 def _lineage(record: Record) -> list[Card | Grid]:
     """The best attempt's line of descent, and then the latest of the others."""
-    entries = record.fold(Ledger).real
+    entries = record.fold(Standings).real
     first = {entry.attempt.commit_hash: entry for entry in reversed(entries)}
     line = [first[entry.attempt.commit_hash] for entry in ranked(entries)[:1]]
     while (
@@ -49,17 +52,17 @@ def _lineage(record: Record) -> list[Card | Grid]:
 
 
 def _notes(record: Record) -> list[Card | Grid]:
-    shelf = record.fold(Shelf)
-    skills = [(each["id"], each["name"], each["creator"], each["gist"]) for each in shelf.skills.values()]
+    shared = record.fold(Shared)
+    skills = [(each.id, each.name, each.creator, each.gist) for each in shared.skills.values()]
     notes = (
-        Card(note["title"], note["text"], {"By": f"{note['creator']}, lab {note['lab']}"}, id=note["id"])
-        for note in reversed(shelf.notes.values())
+        Card(note.title, note.text, {"By": f"{note.creator}, lab {note.lab}"}, id=note.id)
+        for note in reversed(shared.notes.values())
     )
     return [*([Grid("Skills", ("Skill", "Name", "By", "About"), skills)] if skills else []), *notes]
 
 
 PANELS = [
-    Panel("Leaderboard", _leaderboard, ["swarm.submitted"]),
-    Panel("Lineage", _lineage, ["swarm.submitted"]),
-    Panel("Notes", _notes, ["swarm.note", "swarm.skill"]),
+    Panel("Leaderboard", _leaderboard, [Submitted.kind]),
+    Panel("Lineage", _lineage, [Submitted.kind]),
+    Panel("Notes", _notes, [NoteShared.kind, SkillShared.kind]),
 ]

@@ -4,16 +4,16 @@ import math
 import random
 from collections import Counter
 
-from adda_swarm.commons.ledger import Ledger
 from adda_swarm.commons.members import lab_of
+from adda_swarm.commons.standings import Standings
 from adda_swarm.settings import Swarm
 
 
-def moves_of(cycle: int, swarm: Swarm, ledger: Ledger, seed: int) -> dict[str, int]:
+def moves_of(cycle: int, swarm: Swarm, standings: Standings, seed: int) -> dict[str, int]:
     """Each mover's new lab. Where a move would unbalance the labs, that lab's own nominee goes the other way."""
     rules, at = swarm.labs.rotation, cycle * swarm.labs.rotation.every
-    labs = {agent: lab_of(agent, swarm, ledger) for agent in swarm.workers}
-    made = {agent: [entry.merit for entry in ledger.by_agent[agent] if entry.number <= at] for agent in labs}
+    labs = {agent: lab_of(agent, swarm, standings) for agent in swarm.workers}
+    made = {agent: [entry.merit for entry in standings.by_agent[agent] if entry.number <= at] for agent in labs}
     form = {
         agent: max((merit for merit in merits[-rules.rank_window :] if merit is not None), default=-math.inf)
         for agent, merits in made.items()
@@ -22,7 +22,7 @@ def moves_of(cycle: int, swarm: Swarm, ledger: Ledger, seed: int) -> dict[str, i
     strength: dict[int, float] = {}
     for agent in sorted(labs, key=lambda agent: -form[agent]):
         strength.setdefault(labs[agent], form[agent])
-        rested = agent not in ledger.moved or at - ledger.moved[agent][1] >= rules.rotation_cooldown
+        rested = agent not in standings.moved or at - standings.moved[agent][1] >= rules.rotation_cooldown
         if rested and len(made[agent]) >= rules.min_evals and form[agent] > -math.inf:
             nominees.setdefault(labs[agent], agent)
 

@@ -5,7 +5,9 @@ from graphlib import CycleError, TopologicalSorter
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from adda import Context, Finding, Study, StudyError, read_settings, suggest
+from adda import Context, Finding, Study, StudyError
+from adda.commands import read_settings
+from adda.formatting import did_you_mean
 from adda_swarm.config import AgentConfig, CoordinationConfig, LabsConfig, RunStopConfig, WorkItem
 
 
@@ -53,7 +55,7 @@ def swarm_of(study: Study) -> Swarm:
 
 
 def most_attempts(ctx: Context) -> int | None:
-    limits = swarm_of(ctx.study).stop.max_real_attempts, ctx.study.config.eval_budget, ctx.study.config.eval_limit
+    limits = swarm_of(ctx.study).stop.max_real_attempts, ctx.record.budget.total
     return min((limit for limit in limits if limit is not None), default=None)
 
 
@@ -65,7 +67,7 @@ def seeded_work(study: Study) -> list[WorkItem]:
     if len(after) < len(items):
         raise StudyError(Finding("coordination.seed uses an id twice.", "Give each item its own."))
     for name in (name for names in after.values() for name in names if name not in after):
-        raise StudyError(Finding(f'coordination.seed waits for "{name}", which is no item.', suggest(name, after)))
+        raise StudyError(Finding(f'coordination.seed waits for "{name}", which is no item.', did_you_mean(name, after)))
     try:
         TopologicalSorter(after).prepare()
     except CycleError as error:

@@ -4,13 +4,17 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Annotated
 
-from adda import Context, Event, Refusal, Text, suggest, tool
+from adda import Context, Refusal, tool
+from adda.events import DelegationEnded, DelegationStarted, Event
+from adda.features import Text
+from adda.formatting import did_you_mean
 from adda_swarm.commons.members import Member
+from adda_swarm.events import ItemAdded, NoteShared, Rotated, Suggested, Told
 
 
 @dataclass
 class Item:
-    """With no `worker`, the first that is free takes it."""
+    """One item of work. With no `worker`, the first that is free takes it."""
 
     id: str
     goal: str
@@ -21,8 +25,11 @@ class Item:
 
 
 @dataclass
-class Work:
-    """`unread` holds what each agent is still to be told, and `told` how many of its attempts it has heard about."""
+class WorkItems:
+    """The items of work, and each agent's news.
+
+    `unread` holds what each is still to be told, and `told` how many of its attempts it has heard about.
+    """
 
     items: dict[str, Item] = field(default_factory=dict)
     unread: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
@@ -30,27 +37,34 @@ class Work:
     _taken: dict[str, Item] = field(default_factory=dict)
 
     def apply(self, event: Event) -> None:
-        data = event.data
         match event.kind:
-            case "swarm.item":
-                self.items[data["id"]] = Item(data["id"], data["goal"], data["after"], data["worker"])
-            case "delegation.started" if item := self.items.get(data["args"].get("item")):
-                self._taken[data["id"]], item.state = item, "started"
-            case "delegation.ended" if item := self._taken.pop(data["id"], None):
-                item.state, item.report = "done" if data["state"] == "finished" else "waiting", data["summary"]
-            case "swarm.suggested":
-                for agent in data["to"]:
-                    self.unread[agent].append(f"{data['by']} suggests: {data['text']}")
-            case "swarm.note":
-                for agent in data["to"]:
-                    self.unread[agent].append(f"{data['creator']} wrote the note {data['id']}: {data['title']}")
-            case "swarm.rotated":
-                for agent, lab in data["moves"].items():
+            case ItemAdded.kind:
+                added = ItemAdded.of(event)
+                self.items[added.id] = Item(added.id, added.goal, added.after, added.worker)
+            case DelegationStarted.kind:
+                started = DelegationStarted.of(event)
+                if item := self.items.get(started.args.get("item", "")):
+                    self._taken[started.id], item.state = item, "started"
+            case DelegationEnded.kind:
+                ended = DelegationEnded.of(event)
+                if item := self._taken.pop(ended.id, None):
+                    item.state, item.report = "done" if ended.state == "finished" else "waiting", ended.summary
+            case Suggested.kind:
+                advice = Suggested.of(event)
+                for agent in advice.to:
+                    self.unread[agent].append(f"{advice.by} suggests: {advice.text}")
+            case NoteShared.kind:
+                note = NoteShared.of(event)
+                for agent in note.to:
+                    self.unread[agent].append(f"{note.creator} wrote the note {note.id}: {note.title}")
+            case Rotated.kind:
+                for agent, lab in Rotated.of(event).moves.items():
                     self.unread[agent].append(
                         f"You have moved to lab {lab}, and now see what it shares. You keep your own work."
                     )
-            case "swarm.told":
-                self.unread[data["agent"]], self.told[data["agent"]] = [], data["attempts"]
+            case Told.kind:
+                told = Told.of(event)
+                self.unread[told.agent], self.told[told.agent] = [], told.attempts
 
     def ready_for(self, agent: str) -> Item | None:
         waiting = (item for item in self.items.values() if item.state == "waiting" and item.worker in (None, agent))
@@ -65,7 +79,7 @@ class Work:
 
 def _own_worker(member: Member, worker: str) -> str:
     if worker not in member.team:
-        raise Refusal(f'"{worker}" is not one of your workers. {suggest(worker, member.team)}')
+        raise Refusal(f'"{worker}" is not one of your workers. {did_you_mean(worker, member.team)}')
     return worker
 
 
@@ -73,9 +87,7 @@ def _own_worker(member: Member, worker: str) -> str:
 def Suggest(ctx: Context, text: Text, worker: Annotated[str | None, "By default all of yours."] = None) -> str:
     """Post a suggestion. Workers get it with their next tool result, and need not follow it."""
     member = Member.of(ctx)
-    ctx.append(
-        "swarm.suggested", by=member.name, to=[_own_worker(member, worker)] if worker else member.team, text=text
-    )
+    ctx.append(Suggested(member.name, [_own_worker(member, worker)] if worker else member.team, text))
     return "Posted."
 
 
@@ -84,9 +96,9 @@ def Assign(
     ctx: Context, worker: str, goal: Text, after: Annotated[list[str] | None, "Items that must be done first."] = None
 ) -> str:
     """Give a worker an item of work. It starts once the worker is free and the items in `after` are done."""
-    items = ctx.record.fold(Work).items
+    items = ctx.record.fold(WorkItems).items
     for name in (name for name in after or () if name not in items):
-        raise Refusal(f'There is no item "{name}". {suggest(name, items)}')
+        raise Refusal(f'There is no item "{name}". {did_you_mean(name, items)}')
     name = next(name for number in range(len(items) + 1) if (name := f"W{number + 1}") not in items)
-    ctx.append("swarm.item", id=name, goal=goal, after=after or [], worker=_own_worker(Member.of(ctx), worker))
+    ctx.append(ItemAdded(name, goal, after or [], _own_worker(Member.of(ctx), worker)))
     return f"{name} is assigned."

@@ -5,16 +5,31 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from adda import Event, Follower, Panel, Record, narrate
+from adda import Panel, Record, events
+from adda.events import Event
+from adda.formatting import narrate
+from adda.results import Follower
 from adda_viewer.rows import changed_rows, steps
 from adda_viewer.sessions import Sessions
 from adda_viewer.summary import summary
 
 # The table and the timeline show these.
-_SHOWN_ELSEWHERE = {"evaluation.started", "evaluation.ended", "prior", "tool", "usage"}
-_SHOWN_ELSEWHERE |= {"session.started", "session.ended", "usage.reserved", "usage.settled"}
+_SHOWN_ELSEWHERE = {
+    each.kind
+    for each in (
+        events.EvaluationStarted,
+        events.EvaluationEnded,
+        events.PriorRead,
+        events.ToolCalled,
+        events.SessionStarted,
+        events.SessionEnded,
+        events.ModelCalled,
+        events.DollarsReserved,
+        events.DollarsSettled,
+    )
+}
 # These can change what is said of any earlier row.
-_UPHEAVALS = {"store", "prior", "run.resumed"}
+_UPHEAVALS = {each.kind for each in (events.StoreDeclared, events.PriorRead, events.ProblemDeclared, events.RunResumed)}
 
 
 class Kinds(set[str]):
@@ -36,12 +51,12 @@ class Feed:
         """With `whole`, the page drops what it has."""
         record, (epoch, _, position) = self.record, cursor.partition(".")
         seen = int(position) if epoch == self._epoch and position.isdecimal() and len(position) < 20 else 0
-        if seen and any(event.kind in _UPHEAVALS for event in record.events[seen:]):
+        if seen and any(event.kind in _UPHEAVALS for event in record.after(seen)):
             seen = 0
-        new, sessions = record.events[seen:], record.fold(Sessions)
+        new, sessions = record.after(seen), record.fold(Sessions)
         return {
             "run": self.run_dir.name,
-            "cursor": f"{self._epoch}.{len(record.events)}",
+            "cursor": f"{self._epoch}.{record.seq}",
             "whole": not seen,
             "summary": summary(record),
             "panels": [{"name": panel.name, "kinds": list(panel.kinds)} for panel in self.panels()],

@@ -2,19 +2,20 @@
 
 from dataclasses import dataclass
 
-from adda import Event
+from adda import events
+from adda.events import Event, Rung
 
-_BEFORE_REQUEST = {
-    "in flight": "Nothing in flight",
-    "exit interview": "Exit interview",
-    "request": "Headline and deliverables",
+_BEFORE_REQUEST: dict[str, str] = {
+    Rung.IN_FLIGHT: "Nothing in flight",
+    Rung.INTERVIEW: "Exit interview",
+    Rung.REQUEST: "Headline and deliverables",
 }
 _STATES = {"pass": "passed", "note": "noted", "hold": "stopped", "refuse": "stopped"}
 
 
 @dataclass
-class Rung:
-    """`state` is ahead, current, passed, noted or stopped."""
+class ShownRung:
+    """One line of the ladder. `state` is ahead, current, passed, noted or stopped."""
 
     label: str
     state: str = "ahead"
@@ -26,41 +27,45 @@ class Ladder:
         self.attempts = 0
         self._gates: list[list[str]] = []
         self._reviewer: str | None = None
-        self._rungs: dict[str, Rung] = {}
+        self._rungs: dict[str, ShownRung] = {}
         self._climbing = False
 
     def apply(self, event: Event) -> None:
-        data = event.data
         match event.kind:
-            case "evaluation.started" | "evaluation.ended":
+            case events.EvaluationStarted.kind | events.EvaluationEnded.kind:
                 pass
-            case "run.started" | "run.resumed":
-                self._gates, self._reviewer, self.attempts = data["closing_gates"], data["reviewer"], 0
+            case events.RunStarted.kind | events.RunResumed.kind:
+                start = events.RunStarted.of(event)
+                self._gates, self._reviewer, self.attempts = start.closing_gates, start.reviewer, 0
                 self._begin(climbing=False)
-            case "tool" if data["name"] == "Done":
+            case events.ToolCalled.kind if events.ToolCalled.of(event).name == "Done":
                 self.attempts += 1
                 self._begin(climbing=True)
-            case "close.requested":
-                self._reach("request", "passed")
-            case "gate" if f"{data['on']} {data['name']}" in self._rungs:
-                self._reach(f"{data['on']} {data['name']}", _STATES[data["ruling"]], data["message"])
-            case "close.declined":
-                if data["rung"] in self._rungs:
-                    self._reach(data["rung"], "stopped", data["message"])
+            case events.CloseRequested.kind:
+                self._reach(Rung.REQUEST, "passed")
+            case events.GateRuled.kind:
+                gate = events.GateRuled.of(event)
+                if (key := f"{gate.on} {gate.name}") in self._rungs:
+                    self._reach(key, _STATES[gate.ruling], gate.message)
+            case events.CloseDeclined.kind:
+                declined = events.CloseDeclined.of(event)
+                if declined.rung in self._rungs:
+                    self._reach(declined.rung, "stopped", declined.message)
                 self._climbing = False
-            case "session.started" if self._climbing and data["position"] == "reviewer":
-                self._reach("review", "current")
-            case "review.ended":
-                said = "\n".join([data["verdict"] or "No verdict", *data["findings"]])
-                self._reach("review", "passed" if data["verdict"] == "PASS" else "stopped", said)
+            case events.SessionStarted.kind if self._climbing:
+                if events.SessionStarted.of(event).position == "reviewer":
+                    self._reach("review", "current")
+            case events.ReviewEnded.kind:
+                review = events.ReviewEnded.of(event)
+                said = "\n".join([review.verdict or "No verdict", *review.findings])
+                self._reach("review", "passed" if review.verdict == "PASS" else "stopped", said)
                 self._climbing = False
-            case "run.ended":
-                review = self._rungs["review"]
-                if review.state == "current":
-                    review.state, review.message = "stopped", data["reason"]
+            case events.RunEnded.kind:
+                if self._rungs["review"].state == "current":
+                    self._reach("review", "stopped", events.RunEnded.of(event).reason)
                 self._climbing = False
 
-    def rungs(self) -> list[Rung]:
+    def rungs(self) -> list[ShownRung]:
         return list(self._rungs.values())
 
     def _begin(self, climbing: bool) -> None:
@@ -68,8 +73,14 @@ class Ladder:
             return {f"{on} {name}": name[:1].upper() + name[1:] for on, name in self._gates if on == moment}
 
         review = f"Review by the {self._reviewer}" if self._reviewer else "Review (this graph has no reviewer)"
-        labels = _BEFORE_REQUEST | gates("Done") | {"two-shot": "Second call"} | gates("close") | {"review": review}
-        self._rungs, self._climbing = {key: Rung(label) for key, label in labels.items()}, climbing
+        labels = {
+            **_BEFORE_REQUEST,
+            **gates("Done"),
+            Rung.SECOND_CALL: "Second call",
+            **gates("close"),
+            "review": review,
+        }
+        self._rungs, self._climbing = {key: ShownRung(label) for key, label in labels.items()}, climbing
 
     def _reach(self, key: str, state: str, message: str | None = None) -> None:
         """The first rung that objects ends an attempt, so to reach one is to have passed those below it."""

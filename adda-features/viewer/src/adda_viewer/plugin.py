@@ -16,16 +16,16 @@ def view(
     html: Annotated[Path | None, Option(metavar="FILE", help="Write the page as one file, and serve nothing.")] = None,
 ) -> None:
     """Show a run in the browser, live or as one file."""
-    from adda_viewer.shelf import Shelf
+    from adda_viewer.runs import StudyRuns
 
     if html:
         from adda_viewer.snapshot import write_snapshot
 
-        print(write_snapshot(Shelf(path), html))
+        print(write_snapshot(StudyRuns(path), html))
     else:
         from adda_viewer.server import serve
 
-        serve(Shelf(path), port)
+        serve(StudyRuns(path), port)
 
 
 @hookimpl

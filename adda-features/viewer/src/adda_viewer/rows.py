@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import Any
 
-from adda import Evaluation, Evaluations, Event, Record
+from adda import Record
+from adda.events import EvaluationEnded, EvaluationStarted, Event
+from adda.results import Evaluations, Trial
 
 
 def changed_rows(record: Record, new: Sequence[Event] | None) -> dict[str, Any]:
@@ -36,16 +38,18 @@ def steps(record: Record, after: int = 0) -> list[tuple[int, float | None]]:
     return [(int(step.row.id[1:]), step.value) for step in record.evaluations.progress(after)]
 
 
-def _touched(evaluations: Evaluations, events: Sequence[Event]) -> list[Evaluation]:
+def _touched(evaluations: Evaluations, events: Sequence[Event]) -> list[Trial]:
     """A repeat moves its design's mean, which can change whether the earlier ones count."""
-    names = dict.fromkeys(event.data["id"] for event in events if event.kind.startswith("evaluation."))
+    names = dict.fromkeys(
+        event.data["id"] for event in events if event.kind in (EvaluationStarted.kind, EvaluationEnded.kind)
+    )
     rows = {name: evaluations.by_id[name] for name in names}
     for first in {row.repeats for row in rows.values() if row.repeats}:
         rows |= {row.id: row for row in evaluations.repeats_of(first)}
     return list(rows.values())
 
 
-def _judged(evaluations: Evaluations, rows: Sequence[Evaluation]) -> tuple[list[str], list[str | None]]:
+def _judged(evaluations: Evaluations, rows: Sequence[Trial]) -> tuple[list[str], list[str | None]]:
     """Each row's kind, which picks its mark, and why it cannot be the headline."""
     trusted = evaluations.trusted
     apart = {

@@ -20,7 +20,7 @@ from starlette.routing import Route
 from adda import Finding, StudyError
 from adda_viewer.files import listing, open_inside, transcript
 from adda_viewer.page import as_json, page
-from adda_viewer.shelf import Shelf
+from adda_viewer.runs import StudyRuns
 
 _ADDRESS = "127.0.0.1"
 _USUAL_PORT = 8765
@@ -32,16 +32,16 @@ _HEADERS = [
 ]
 
 
-def serve(shelf: Shelf, port: int | None) -> None:
+def serve(study: StudyRuns, port: int | None) -> None:
     """Until it is interrupted."""
-    if shelf.runs():
-        shelf.feed(None)
+    if study.runs():
+        study.feed(None)
     config = uvicorn.Config(
-        _application(shelf), log_level="warning", lifespan="off", ws="none", headers=_HEADERS, proxy_headers=False
+        _application(study), log_level="warning", lifespan="off", ws="none", headers=_HEADERS, proxy_headers=False
     )
     config.timeout_graceful_shutdown = 1
     with _listen(port) as listener:
-        print(f"Showing {shelf.path} at http://{_ADDRESS}:{listener.getsockname()[1]}/ (Ctrl-C ends it)", flush=True)
+        print(f"Showing {study.path} at http://{_ADDRESS}:{listener.getsockname()[1]}/ (Ctrl-C ends it)", flush=True)
         uvicorn.Server(config).run([listener])
 
 
@@ -56,7 +56,7 @@ def _listen(port: int | None) -> socket.socket:
         raise StudyError(Finding(problem, "Give another, or leave --port out to get a free one.")) from None
 
 
-def _application(shelf: Shelf) -> Starlette:
+def _application(study: StudyRuns) -> Starlette:
     # Requests are served on threads, and the folds are not made for that.
     lock = threading.Lock()
 
@@ -75,13 +75,13 @@ def _application(shelf: Shelf) -> Starlette:
         return Route(path, endpoint)
 
     routes = [
-        route("/", lambda run, *_: Response(page(shelf.update(run)), media_type="text/html")),
-        route("/update", lambda run, _, cursor: shelf.update(run, cursor)),
-        route("/runs", lambda *_: shelf.side_by_side()),
-        route("/panel", lambda run, name, _: shelf.feed(run).panel(name)),
-        route("/transcript", lambda run, name, after: transcript(shelf.feed(run).run_dir, name, _offset(after))),
-        route("/files", lambda run, name, _: listing(shelf.feed(run).run_dir, name)),
-        route("/download", lambda run, name, _: _download(open_inside(shelf.feed(run).run_dir, name), name)),
+        route("/", lambda run, *_: Response(page(study.update(run)), media_type="text/html")),
+        route("/update", lambda run, _, cursor: study.update(run, cursor)),
+        route("/runs", lambda *_: study.side_by_side()),
+        route("/panel", lambda run, name, _: study.feed(run).panel(name)),
+        route("/transcript", lambda run, name, after: transcript(study.feed(run).run_dir, name, _offset(after))),
+        route("/files", lambda run, name, _: listing(study.feed(run).run_dir, name)),
+        route("/download", lambda run, name, _: _download(open_inside(study.feed(run).run_dir, name), name)),
     ]
     # A page elsewhere can point a name of its own at loopback, but its requests then carry that name.
     hosts = Middleware(TrustedHostMiddleware, allowed_hosts=[_ADDRESS, "localhost"], www_redirect=False)

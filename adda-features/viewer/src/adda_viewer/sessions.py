@@ -4,13 +4,14 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
-from adda import Event
+from adda import events
+from adda.events import Event
 
 _USED = ("input_tokens", "output_tokens", "cost_usd")
 
 
 @dataclass
-class Work:
+class SessionView:
     """A session, which may be a delegation. A span is [start, end or None]; a resumed session has several."""
 
     name: str
@@ -27,36 +28,41 @@ class Sessions:
     """`agents` holds what each has used. One unknown makes a total unknown."""
 
     def __init__(self) -> None:
-        self._work: dict[str, Work] = {}
+        self._work: dict[str, SessionView] = {}
         self.agents: defaultdict[str, dict[str, Any]] = defaultdict(lambda: {"calls": 0})
         self._latest = 0.0
 
     def apply(self, event: Event) -> None:
-        data, before, self._latest = event.data, self._latest, event.time
+        before, self._latest = self._latest, event.time
         match event.kind:
-            case "evaluation.started" | "evaluation.ended":
+            case events.EvaluationStarted.kind | events.EvaluationEnded.kind:
                 pass
-            case "delegation.started":
-                self._changed(event, data["id"], data["target"]).delegation = {**data, "state": "running"}
-            case "delegation.ended":
-                work = self._changed(event, data["id"])
-                work.delegation = {**(work.delegation or {}), **data}
-            case "session.started":
-                work = self._changed(event, data["name"], data["agent"])
-                work.position, work.tool = data["position"], None
+            case events.DelegationStarted.kind:
+                new = events.DelegationStarted.of(event)
+                self._changed(event, new.id, new.target).delegation = {**vars(new), "state": "running"}
+            case events.DelegationEnded.kind:
+                ended = events.DelegationEnded.of(event)
+                work = self._changed(event, ended.id)
+                work.delegation = {**(work.delegation or {}), **vars(ended)}
+            case events.SessionStarted.kind:
+                started = events.SessionStarted.of(event)
+                work = self._changed(event, started.name, started.agent)
+                work.position, work.tool = started.position, None
                 work.spans.append([event.time, None])
-            case "session.ended":
-                self._changed(event, data["name"]).spans[-1][1] = event.time
-            case "tool":
-                work = self._changed(event, data["session"])
-                work.tool, work.calls = data["name"], work.calls + 1
-            case "usage":
-                totals = self.agents[data["agent"]]
+            case events.SessionEnded.kind:
+                self._changed(event, events.SessionEnded.of(event).name).spans[-1][1] = event.time
+            case events.ToolCalled.kind:
+                call = events.ToolCalled.of(event)
+                work = self._changed(event, call.session)
+                work.tool, work.calls = call.name, work.calls + 1
+            case events.ModelCalled.kind:
+                used = events.ModelCalled.of(event)
+                totals = self.agents[used.agent]
                 totals["calls"] += 1
                 for key in _USED:
-                    total = totals.get(key, 0)
-                    totals[key] = None if total is None or data[key] is None else total + data[key]
-            case "run.ended" | "run.resumed":
+                    total, more = totals.get(key, 0), getattr(used, key)
+                    totals[key] = None if total is None or more is None else total + more
+            case events.RunEnded.kind | events.RunResumed.kind:
                 for work in self._work.values():
                     if work.spans and work.spans[-1][1] is None:
                         self._changed(event, work.name).spans[-1][1] = before
@@ -67,7 +73,7 @@ class Sessions:
     def names(self) -> list[str]:
         return list(self._work)
 
-    def _changed(self, event: Event, name: str, agent: str = "") -> Work:
-        work = self._work.setdefault(name, Work(name, agent))
+    def _changed(self, event: Event, name: str, agent: str = "") -> SessionView:
+        work = self._work.setdefault(name, SessionView(name, agent))
         work.seq = event.seq
         return work

@@ -4,22 +4,23 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from adda import Finding, StudyError, replace_file
+from adda import Finding, StudyError
+from adda.system import replace_file
 from adda_viewer.feed import Feed
 from adda_viewer.files import listing, transcript
 from adda_viewer.page import as_json, page
+from adda_viewer.runs import StudyRuns
 from adda_viewer.sessions import Sessions
-from adda_viewer.shelf import Shelf
 
 ROOM = 20 * 1024**2
 
 
-def write_snapshot(shelf: Shelf, target: Path) -> str:
+def write_snapshot(study: StudyRuns, target: Path) -> str:
     """Gives a sentence for the user."""
     if target.suffix.lower() not in (".html", ".htm"):
         raise StudyError(Finding(f"--html {target} is not the name of a web page.", "End it in .html."))
-    feed = shelf.feed(None)
-    update = {"runs": list(shelf.runs()), **feed.since("")}
+    feed = study.feed(None)
+    update = {"runs": list(study.runs()), **feed.since("")}
     answers: dict[str, Any] = {f"panel/{panel.name}": feed.panel(panel.name) for panel in feed.panels()}
     room, left_out = ROOM, 0
     for kind, name in _attachments(feed):
@@ -27,7 +28,7 @@ def write_snapshot(shelf: Shelf, target: Path) -> str:
         room -= len(as_json(answer))
         left_out += room < 0
         answers[f"{kind}/{name}"] = answer if room >= 0 else {"left_out": True}
-    answers["runs/"] = shelf.side_by_side()
+    answers["runs/"] = study.side_by_side()
     document = page(update, answers)
     try:
         replace_file(target.expanduser(), document.decode())

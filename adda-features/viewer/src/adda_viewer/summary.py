@@ -4,11 +4,13 @@ import time
 from dataclasses import asdict
 from typing import Any
 
-from adda import Record, Result, describe_repeats
+from adda import Record
+from adda.formatting import describe_repeats
+from adda.results import Result
 from adda_viewer.ladder import Ladder
 from adda_viewer.rows import steps
 
-_SETTINGS = ("study", "graph", "entry", "reviewer", "edges", "players", "sandbox", "design_space", "funnel")
+_SETTINGS = ("study", "graph", "entry", "reviewer", "edges", "players", "sandbox", "funnel")
 _LIMITS = ("budget", "eval_budget", "eval_limit", "budget_usd")
 
 
@@ -17,14 +19,16 @@ def summary(record: Record) -> dict[str, Any]:
     running = outcome.status == "RUNNING"
     return {
         **_outcome(record),
-        **{key: outcome.start.get(key) for key in (*_SETTINGS, *_LIMITS)},
+        **{key: getattr(outcome.start, key) for key in (*_SETTINGS, *_LIMITS)},
+        "design_space": {name: variable.model_dump() for name, variable in record.problem.space.items()},
+        "limits": _limits(record),
         "caveats": outcome.caveats,
         "resumes": outcome.resumes,
         "latest": outcome.latest,
         "quiet": max(0, time.time() - outcome.latest) if running else 0,
         "best": _result(evaluations.best()),
         "answer": outcome.summary,
-        "least_sure": outcome.interview and outcome.interview[0],
+        "least_sure": outcome.interview and outcome.interview.least_sure,
         "states": evaluations.states,
         "ladder": {"attempts": ladder.attempts, "rungs": ladder.rungs()},
         "files": [*outcome.files.items(), *((name, f"deliverables/{name}") for name in outcome.deliverables)],
@@ -42,26 +46,40 @@ def summary(record: Record) -> dict[str, Any]:
 
 def comparison(record: Record) -> dict[str, Any]:
     """A run's line among those of its study."""
-    return {**_outcome(record), "players": record.outcome.start["players"], "steps": steps(record)}
+    return {**_outcome(record), "players": record.outcome.start.players, "steps": steps(record)}
 
 
 def _outcome(record: Record) -> dict[str, Any]:
-    outcome, objective = record.outcome, record.evaluations.objective
+    outcome, objective = record.outcome, record.problem.objective
     return {
         "status": outcome.status,
         "reason": outcome.reason,
         "evidence": record.evidence,
         "reviewed_by": outcome.reviewed_by,
-        "features_off": outcome.start["features_off"],
-        "seed": outcome.start["seed"],
+        "features_off": outcome.start.features_off,
+        "seed": outcome.start.seed,
         "objective": objective and {**objective.model_dump(), "text": str(objective)},
         "headline": _result(record.headline),
-        "charged": record.evaluations.charged,
+        "charged": record.budget.spent,
         "rows": len(record.evaluations.rows),
         "usage": outcome.usage,
         "began": outcome.began,
         "seconds": outcome.elapsed(),
     }
+
+
+def _limits(record: Record) -> list[dict[str, Any]]:
+    """Each side of each constraint, with the headline's slack, and whether it binds."""
+    headline = record.headline
+    binding = record.evaluations.binding(headline) if headline else []
+    return [
+        {
+            **asdict(limit),
+            "slack": limit.slack(float(headline.outputs[limit.column])) if headline else None,
+            "binds": limit in binding,
+        }
+        for limit in record.problem.limits
+    ]
 
 
 def _result(result: Result | None) -> dict[str, Any] | None:

@@ -6,10 +6,11 @@ from typing import Any
 import openai
 from openai.types.chat import ChatCompletionChunk
 
-from adda import Conversation, Reply, Server
+from adda.backends import Conversation, Reply
 from adda_backend_openai.chat.request import REASONING, request, without
 from adda_backend_openai.chat.stream import read_reply
 from adda_backend_openai.chat.truncation import Count, characters, is_truncated
+from adda_providers import Server
 
 
 async def complete(client: openai.AsyncOpenAI, conversation: Conversation, server: Server, who: str) -> Reply:

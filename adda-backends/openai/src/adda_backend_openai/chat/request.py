@@ -4,7 +4,8 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from adda import Conversation, Server, ToolCall
+from adda.backends import Conversation, ToolCall
+from adda_providers import Server
 
 # Where servers put a model's reasoning. Some models need it back, under the same name, to go on after a tool call.
 REASONING = ("reasoning_content", "reasoning", "reasoning_details")

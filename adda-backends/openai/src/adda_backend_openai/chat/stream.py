@@ -9,9 +9,10 @@ from openai.types import CompletionUsage
 from openai.types.chat import ChatCompletionChunk
 from openai.types.chat.chat_completion_chunk import ChoiceDeltaToolCall
 
-from adda import BackendError, Reply, Server, ToolCall, Usage
+from adda.backends import BackendError, Reply, ToolCall, Usage
 from adda_backend_openai.chat.request import REASONING
 from adda_backend_openai.chat.truncation import Count
+from adda_providers import Server
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from adda import AgenticRun, Feature, Finding, Run, StudyError, dependants_of, find_runs, load_run, suggest
+from adda import AgenticRun, Feature, Finding, Run, StudyError, load_run
+from adda.features import dependants_of
+from adda.formatting import did_you_mean
+from adda.results import find_runs
 from adda_science.ablation.measures import Measured, measure
 
 
@@ -16,6 +19,11 @@ class Arm:
 
     off: Sequence[Feature]
     runs: list[Measured] = field(default_factory=list)
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether the idea of a feature that is off remains in other prompts."""
+        return any(feature.pervasive for feature in self.off)
 
     @property
     def label(self) -> str:
@@ -30,7 +38,7 @@ class Ablation:
         self._study, on = plan.study, {feature.key: feature for feature in plan.team.features}
         for key in keys:
             if key not in on:
-                raise StudyError(Finding(f'--off names "{key}", which is not on in this study.', suggest(key, on)))
+                raise StudyError(Finding(f'--off names "{key}", which is not on in this study.', did_you_mean(key, on)))
         groups = ([on[key], *dependants_of(on[key], on.values())] for key in dict.fromkeys(keys))
         self.arms = [Arm(()), *map(Arm, groups)]
         for arm in self.arms:
@@ -41,7 +49,7 @@ class Ablation:
 
     def play(self, repeats: int) -> Iterator[tuple[Arm, int, Run]]:
         """One seed at a time, so that whatever has been paid for is paired."""
-        earlier = [{run.record.outcome.start["seed"]: run.run_dir for run in self._stored(arm)} for arm in self.arms]
+        earlier = [{run.record.outcome.start.seed: run.run_dir for run in self._stored(arm)} for arm in self.arms]
         for seed in range(self._study.config.seed, self._study.config.seed + repeats):
             for arm, stored in zip(self.arms, earlier, strict=True):
                 run = load_run(stored[seed]) if seed in stored else None

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from adda import parse_settings
+from adda.commands import parse_settings
 
 
 def ablate(

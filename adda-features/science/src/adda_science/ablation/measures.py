@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from scipy import stats
 
 from adda import Record
+from adda.events import Diagnostic, RunEnded
 
 GATED = "share GATED"
 
@@ -34,16 +35,16 @@ class Estimate:
 def measure(record: Record) -> Measured:
     usage, headline = record.outcome.usage, record.headline
     tokens = usage["input_tokens"], usage["output_tokens"]
-    errors = sum(event.kind == "diagnostic" and event.data["event"] == "ERROR_RETURN" for event in record.events)
+    errors = sum(each.event == "ERROR_RETURN" for each in record.every(Diagnostic))
     values = {
         GATED: float(record.outcome.status == "GATED"),
         "headline": headline.value if headline else None,
-        "evaluations": record.evaluations.charged,
+        "evaluations": record.budget.spent,
         "tokens": None if None in tokens else sum(tokens),
         "cost (USD)": usage["cost_usd"],
         "tool errors": errors,
     }
-    return Measured(values, any(e.kind == "run.ended" and e.data["status"] == "FAILED" for e in record.events))
+    return Measured(values, any(ended.status == "FAILED" for ended in record.every(RunEnded)))
 
 
 def known(runs: Sequence[Measured], name: str) -> list[float]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from adda import plural
+from adda.formatting import plural
 from adda_science.ablation.arms import Arm
 from adda_science.ablation.measures import GATED, change, known, level
 
@@ -24,7 +24,7 @@ def report(arms: Sequence[Arm]) -> str:
 
 
 def _section(arm: Arm, baseline: Arm) -> Iterator[str]:
-    partial = " (a partial ablation: its idea remains in other prompts)" * any(each.pervasive for each in arm.off)
+    partial = " (a partial ablation: its idea remains in other prompts)" if arm.is_partial else ""
     also = f"; also off, since they require it: {', '.join(each.key for each in arm.off[1:])}" if arm.off[1:] else ""
     yield f"\n{arm.label}{partial}{also}"
     for name in arm.runs[0].values:
@@ -56,8 +56,9 @@ def plot(arms: Sequence[Arm], path: Path) -> None:
             axes.set_xlim(-0.02, 1.02)
         axes.spines[["top", "right"]].set_visible(False)
         axes.locator_params(axis="x", nbins=4)
-        labels = [arm.label + " (partial)" * any(each.pervasive for each in arm.off) for arm in arms]
+        labels = [f"{arm.label} (partial)" if arm.is_partial else arm.label for arm in arms]
         axes.set(yticks=range(len(arms)), yticklabels=labels, ylim=(len(arms) - 0.4, -0.6))
     caption = f"Mean and 95% interval of {plural(len(arms[0].runs), 'run')} an arm; grey dots are single runs."
-    figure.suptitle(caption + " Too few repeats to tell arms apart." * (len(arms[0].runs) < ENOUGH), fontsize=10)
+    warning = " Too few repeats to tell arms apart." if len(arms[0].runs) < ENOUGH else ""
+    figure.suptitle(caption + warning, fontsize=10)
     figure.savefig(path)

@@ -4,7 +4,10 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from adda import Context, Feature, Gate, Refusal, Section, Text, suggest, tool
+from adda import Context, Feature, Gate, Refusal, Section, tool
+from adda.features import Text
+from adda.formatting import did_you_mean
+from adda_science.events import HypothesisProposed, HypothesisUpdated
 from adda_science.hypotheses.check import Check
 from adda_science.hypotheses.ledger import Hypothesis, Ledger, anchors, describe_ledger, hypotheses_json, is_attack
 from adda_science.hypotheses.verdicts import objection_to
@@ -20,12 +23,11 @@ def HypothesisPropose(
     check: Annotated[Check | None, "The prediction as a test that adda decides."] = None,
 ) -> str:
     """Register a hypothesis before testing it. It cannot be changed afterwards."""
-    if check:
-        ctx.record.evaluations.require_columns(check.column, *(check.where or ()))
+    if check and (misnamed := ctx.record.evaluations.unknown_column(check.column, *(check.where or ()))):
+        raise Refusal(misnamed)
     name = f"H{len(ctx.record.fold(Ledger)) + 1}"
-    texts = {"statement": statement, "prediction": prediction, "falsification_criterion": falsification_criterion}
-    dumped = check and check.model_dump(exclude_none=True)
-    ctx.append("hypothesis.proposed", id=name, **texts, check=dumped, line=f"{name} proposed: {statement}")
+    terms, line = check.model_dump(exclude_none=True) if check else None, f"{name} proposed: {statement}"
+    ctx.append(HypothesisProposed(name, statement, prediction, falsification_criterion, terms, line))
     return f"{name} is registered" + (f", with the check {check}." if check else ".")
 
 
@@ -42,7 +44,7 @@ def HypothesisUpdate(
     if objection := objection_to(hypothesis, status, cited, ctx.record):
         raise Refusal(f"{hypothesis_id} is not updated: {objection}")
     line = f"{hypothesis_id} {status}: {comment}"
-    ctx.append("hypothesis.updated", id=hypothesis_id, status=status, comment=comment, evidence=cited, line=line)
+    ctx.append(HypothesisUpdated(hypothesis_id, status, comment, cited, line))
     reading = hypothesis.reading(ctx.record)
     return f"{hypothesis_id} is {status}." + (f" Check: {reading.text}." if reading else "")
 
@@ -61,7 +63,7 @@ class Anchoring(BaseModel):
 def _known(ctx: Context, name: str) -> Hypothesis:
     ledger = ctx.record.fold(Ledger)
     if name not in ledger:
-        fix = suggest(name, ledger) if ledger else "Register one with HypothesisPropose first."
+        fix = did_you_mean(name, ledger) if ledger else "Register one with HypothesisPropose first."
         raise Refusal(f'There is no hypothesis "{name}". {fix}')
     return ledger[name]
 

@@ -1,15 +1,28 @@
 """Hypotheses as a fold, and what the record says of each."""
 
 from dataclasses import asdict, dataclass, field
-from typing import Any
 
-from adda import Delegation, Evaluation, Event, Record, strict_json
+from adda import Record
+from adda.events import Event
+from adda.formatting import strict_json
+from adda.results import Delegation, Trial
+from adda_science.events import HypothesisProposed, HypothesisUpdated
 from adda_science.hypotheses.check import Check, Reading
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A status that a hypothesis was given, at `seq` on the record."""
+
+    seq: int
+    status: str
+    comment: str
+    evidence: list[str]
 
 
 @dataclass
 class Hypothesis:
-    """`seq` is where on the record the prediction was made. `history` holds every verdict that it has had."""
+    """A claim and its prediction, registered at `seq` on the record. `history` holds every verdict that it has had."""
 
     id: str
     seq: int
@@ -20,20 +33,25 @@ class Hypothesis:
     status: str = "OPEN"
     comment: str = ""
     evidence: list[str] = field(default_factory=list)
-    history: list[dict[str, Any]] = field(default_factory=list)
+    history: list[Verdict] = field(default_factory=list)
+
+    @property
+    def judged_at(self) -> int:
+        """Where on the record it got its latest verdict; 0 if it has had none."""
+        return self.history[-1].seq if self.history else 0
 
     def delegations(self, record: Record) -> list[Delegation]:
-        """Those anchored to it."""
+        """The delegations that are anchored to it."""
         return [each for each in record.delegations.values() if self.id in anchors(each)]
 
-    def rows(self, record: Record) -> list[Evaluation]:
-        """What its check is computed over, cited or not."""
+    def rows(self, record: Record) -> list[Trial]:
+        """The rows that its check is computed over, cited or not."""
         evaluations = record.evaluations
         made = (row for each in self.delegations(record) for row in evaluations.by_delegation[each.id])
         return [row for row in evaluations.admissible(made) if row.state == "ok"]
 
     def reading(self, record: Record) -> Reading | None:
-        return self.check.read(self.rows(record), record.evaluations) if self.check else None
+        return self.check.read(self.rows(record), record) if self.check else None
 
     def registered(self) -> str:
         lines = [
@@ -45,7 +63,7 @@ class Hypothesis:
 
     def describe(self, record: Record) -> str:
         reading = self.reading(record)
-        tests = [each.id + " (falsification attempt)" * is_attack(each) for each in self.delegations(record)]
+        tests = list(map(describe_test, self.delegations(record)))
         verdict = f", citing {', '.join(self.evidence) or 'nothing'}: {self.comment}" if self.history else ""
         return (
             f"{self.registered()}{f' - {reading.text}' if reading else ''}\n"
@@ -54,24 +72,33 @@ class Hypothesis:
 
 
 class Ledger(dict[str, Hypothesis]):
+    """The hypothesis ledger: every hypothesis, by id."""
+
     def apply(self, event: Event) -> None:
-        data = event.data
-        if event.kind == "hypothesis.proposed":
-            texts = data["statement"], data["prediction"], data["falsification_criterion"]
-            check = Check.model_validate(data["check"]) if data["check"] else None
-            self[data["id"]] = Hypothesis(data["id"], event.seq, *texts, check)
-        elif event.kind == "hypothesis.updated":
-            known = self[data["id"]]
-            known.status, known.comment, known.evidence = data["status"], data["comment"], data["evidence"]
-            known.history.append({"seq": event.seq, **{key: data[key] for key in ("status", "comment", "evidence")}})
+        if event.kind == HypothesisProposed.kind:
+            new = HypothesisProposed.of(event)
+            check = Check.model_validate(new.check) if new.check else None
+            texts = new.statement, new.prediction, new.falsification_criterion
+            self[new.id] = Hypothesis(new.id, event.seq, *texts, check)
+        elif event.kind == HypothesisUpdated.kind:
+            update = HypothesisUpdated.of(event)
+            known = self[update.id]
+            known.status, known.comment, known.evidence = update.status, update.comment, update.evidence
+            known.history.append(Verdict(event.seq, update.status, update.comment, update.evidence))
 
 
 def anchors(delegation: Delegation) -> list[str]:
+    """The ids of the hypotheses that a delegation tests."""
     return list(delegation.args.get("hypothesis_ids", ()))
 
 
 def is_attack(delegation: Delegation) -> bool:
+    """Whether it was flagged as an attempt to falsify them."""
     return bool(delegation.args.get("is_falsification_attempt"))
+
+
+def describe_test(delegation: Delegation) -> str:
+    return f"{delegation.id} (falsification attempt)" if is_attack(delegation) else delegation.id
 
 
 def describe_ledger(record: Record) -> str:

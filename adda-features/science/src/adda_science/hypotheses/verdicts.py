@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
-from adda import Delegation, Record, suggest
+from adda import Record
+from adda.formatting import did_you_mean
+from adda.results import Delegation
 from adda_science.hypotheses.ledger import Hypothesis, anchors, is_attack
 
 
@@ -11,7 +13,7 @@ def objection_to(hypothesis: Hypothesis, status: str, evidence: Sequence[str], r
     for name in evidence:
         cited = record.delegations.get(name)
         if cited is None:
-            return f'evidence cites "{name}", which is no delegation. {suggest(name, record.delegations)}'
+            return f'evidence cites "{name}", which is no delegation. {did_you_mean(name, record.delegations)}'
         if cited.state == "running":
             return f"{name} is still running. Wait for it first."
         if cited.state != "finished" and not _did_work(cited, record) and status in ("SUPPORTED", "FALSIFIED"):
@@ -21,7 +23,7 @@ def objection_to(hypothesis: Hypothesis, status: str, evidence: Sequence[str], r
     if not evidence:
         return f"{status} needs evidence: cite the delegations that tested it. If none did, it is INCONCLUSIVE."
     if reading := hypothesis.reading(record):
-        found = f"its check, {hypothesis.check}, {'is ' * (reading.holds is None)}{reading.text}."
+        found = f"its check, {hypothesis.check}, {'is ' if reading.holds is None else ''}{reading.text}."
         if reading.holds is None:
             return f"{found} Delegate a test that names {hypothesis.id}, or mark it INCONCLUSIVE."
         if reading.holds != (status == "SUPPORTED"):
@@ -44,4 +46,4 @@ def _attacked(delegation: Delegation, hypothesis: Hypothesis, record: Record) ->
 def _did_work(delegation: Delegation, record: Record) -> bool:
     evaluations = record.evaluations
     rows = filter(evaluations.is_current, evaluations.by_delegation[delegation.id])
-    return delegation.code_runs > 0 or any(row.state in ("ok", "failed", "timeout") for row in rows)
+    return delegation.code_runs > 0 or any(row.state == "ok" or row.has_failed for row in rows)

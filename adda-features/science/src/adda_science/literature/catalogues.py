@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 import httpx2
 
 from adda import Context, Refusal
+from adda_science.events import CatalogueQueried
 
 PER_PAGE = 8
 # arXiv's terms allow one request every three seconds, and OpenAlex's a hundred a second.
@@ -69,7 +70,7 @@ async def _arxiv(ctx: Context, words: list[str], page: int) -> list[Paper]:
 
 
 def _title(title: str | None, authors: list[str], year: object) -> str:
-    by = ", ".join(authors[:3]) + " et al." * (len(authors) > 3)
+    by = ", ".join(authors[:3]) + (" et al." if len(authors) > 3 else "")
     return " ".join(f"{by} ({year or 'undated'}): {title or 'untitled'}".split())
 
 
@@ -77,9 +78,9 @@ async def _get(ctx: Context, catalogue: str, url: str, params: dict[str, Any]) -
     pause, trouble = 0.0, ""
     for _ in range(_TRIES):
         # The turn is taken on the record, which every delegation of the run shares.
-        turns = [e.data["at"] for e in ctx.record.events if e.kind == "literature.query" and e.data["to"] == catalogue]
+        turns = [query.at for query in ctx.record.every(CatalogueQueried) if query.to == catalogue]
         at = max(time.time() + pause, max(turns, default=0) + _PACE[catalogue])
-        ctx.append("literature.query", to=catalogue, at=at, query=params.get("search") or params["search_query"])
+        ctx.append(CatalogueQueried(catalogue, at, params.get("search") or params["search_query"]))
         await asyncio.sleep(at - time.time())
         try:
             async with httpx2.AsyncClient(timeout=30, headers={"User-Agent": "adda"}) as client:

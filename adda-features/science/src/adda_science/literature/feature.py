@@ -5,8 +5,11 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from adda import Context, Feature, Gate, Refusal, Section, Text, suggest, tool
-from adda_science.literature import shelf
+from adda import Context, Feature, Gate, Refusal, Section, tool
+from adda.features import Text
+from adda.formatting import did_you_mean
+from adda_science.events import SourceRetrieved
+from adda_science.literature.documents import FOLDER, files_on, read_documents
 from adda_science.literature.sources import Sources
 from adda_science.prompts import prompt
 from adda_science.ranking import ranked
@@ -38,7 +41,7 @@ def _online(ctx: Context) -> tuple[Catalogue, ...]:
 def _shown(ctx: Context, address: str, title: str, page: int, text: str) -> str:
     """Puts it on the record, and gives its citation."""
     name = ctx.record.fold(Sources).id_for(address)
-    ctx.append("literature.retrieved", id=name, address=address, title=title, page=page, text=text)
+    ctx.append(SourceRetrieved(name, address, title, page, text))
     return f"[{name} p.{page}]" if address == title else f"[{name}]"
 
 
@@ -58,7 +61,7 @@ async def SearchLiterature(
         papers = [(paper, paper.abstract[:1200] or "(no abstract)") for paper in await search(ctx, where, query, page)]
         hits = [f"{_shown(ctx, p.address, p.title, 1, text)} {p.title} {p.address}\n{text}" for p, text in papers]
         return "\n\n".join(hits) or "Nothing matches. Try fewer words."
-    documents = await shelf.documents(ctx)
+    documents = await read_documents(ctx)
     if unread := [f"{each.name} ({each.problem[-150:]})" for each in documents if each.problem]:
         ctx.warn(f"These could not be read: {'; '.join(unread)}", upwards=True)
     pages = [(each.name, number, text) for each in documents for number, text in enumerate(each.pages, 1)]
@@ -74,19 +77,19 @@ async def ReadSource(
     ctx: Context, source: Annotated[str, "An id such as S1, or a file's name."], page: Annotated[int, Field(ge=1)] = 1
 ) -> str:
     """Read one whole page of a document in the study."""
-    known, documents = ctx.record.fold(Sources), {each.name: each for each in await shelf.documents(ctx)}
+    known, documents = ctx.record.fold(Sources), {each.name: each for each in await read_documents(ctx)}
     if source in known and known[source].address not in documents:
         return f"Only the abstract of [{source}] is available:{known[source].shown[1]}"
-    name = known[source].address if source in known else f"{shelf.FOLDER}/{source.removeprefix(f'{shelf.FOLDER}/')}"
+    name = known[source].address if source in known else f"{FOLDER}/{source.removeprefix(f'{FOLDER}/')}"
     if name not in documents:
-        raise Refusal(f'There is no source "{source}". {suggest(name, documents)}')
+        raise Refusal(f'There is no source "{source}". {did_you_mean(name, documents)}')
     if page > len(pages := documents[name].pages):
         raise Refusal(f"{name} has {len(pages)} pages. {documents[name].problem}")
     return f"{_shown(ctx, name, name, page, pages[page - 1])} {name}, page {page} of {len(pages)}\n{pages[page - 1]}"
 
 
 def _has_sources(ctx: Context) -> str | None:
-    if ctx.args["target"] != REVIEWER or shelf.files_on(ctx.study) or _online(ctx):
+    if ctx.args["target"] != REVIEWER or files_on(ctx.study) or _online(ctx):
         return None
     return "Not delegated: there is no literature to review. The study has no documents and allows no online search."
 
@@ -100,10 +103,10 @@ def _cites_only_what_was_read(ctx: Context) -> str | None:
 
 
 def _briefing(ctx: Context) -> str | None:
-    names = [str(path.relative_to(ctx.study.dir)) for path in shelf.files_on(ctx.study)]
+    names = [str(path.relative_to(ctx.study.dir)) for path in files_on(ctx.study)]
     if ctx.seat.position == "worker" and not ctx.seat.holds("SearchLiterature"):
         return None
-    listed = ", ".join(names[:30]) + f" and {len(names) - 30} more" * (len(names) > 30)
+    listed = ", ".join(names[:30]) + (f" and {len(names) - 30} more" if len(names) > 30 else "")
     lines = [f"The study's documents: {listed}."] if names else []
     lines += [f"Online search is open for: {', '.join(_online(ctx))}."] if _online(ctx) else []
     lines += [

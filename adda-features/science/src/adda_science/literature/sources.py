@@ -3,7 +3,8 @@
 import re
 from dataclasses import dataclass, field
 
-from adda import Event
+from adda.events import Event
+from adda_science.events import SourceRetrieved
 
 _CITATION = re.compile(r"\[(S\d+\b[^\]]*)\]")
 _PARTS = re.compile(r"\b(S\d+)(?:[,\s]*p(?:p|ages?)?\.?([\d\s,\u2013-]+))?")
@@ -27,10 +28,10 @@ class Source:
 
 class Sources(dict[str, Source]):
     def apply(self, event: Event) -> None:
-        if event.kind == "literature.retrieved":
-            data = event.data
-            source = self.setdefault(data["id"], Source(data["id"], data["address"], data["title"]))
-            source.shown[data["page"]] = f"{source.shown.get(data['page'], '')}\n{data['text']}"
+        if event.kind == SourceRetrieved.kind:
+            seen = SourceRetrieved.of(event)
+            source = self.setdefault(seen.id, Source(seen.id, seen.address, seen.title))
+            source.shown[seen.page] = f"{source.shown.get(seen.page, '')}\n{seen.text}"
 
     def id_for(self, address: str) -> str:
         return next((name for name, source in self.items() if source.address == address), f"S{len(self) + 1}")

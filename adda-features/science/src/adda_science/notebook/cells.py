@@ -1,9 +1,9 @@
 """The cells that agents wrote, and the notebook's last execution, as a fold."""
 
 from dataclasses import dataclass
-from typing import Any
 
-from adda import Event
+from adda.events import Event
+from adda_science.events import CellWritten, NotebookExecuted, NotebookPublished
 
 
 @dataclass(frozen=True)
@@ -15,17 +15,21 @@ class Cell:
 
 
 class Draft:
+    """The agents' cells by name, the notebook's last execution, and each time that it was published."""
+
     def __init__(self) -> None:
         self.cells: dict[str, Cell] = {}
-        self.execution: dict[str, Any] | None = None
-        self.published: list[dict[str, Any]] = []
+        self.execution: NotebookExecuted | None = None
+        self.published: list[NotebookPublished] = []
 
     def apply(self, event: Event) -> None:
-        if event.kind == "notebook.cell" and event.data["source"]:
-            self.cells[event.data["name"]] = Cell(**event.data)
-        elif event.kind == "notebook.cell":
-            del self.cells[event.data["name"]]
-        elif event.kind == "notebook.executed":
-            self.execution = event.data
-        elif event.kind == "notebook.published":
-            self.published.append(event.data)
+        if event.kind == CellWritten.kind:
+            written = CellWritten.of(event)
+            if written.source:
+                self.cells[written.name] = Cell(written.name, written.cell_type, written.source)
+            else:
+                del self.cells[written.name]
+        elif event.kind == NotebookExecuted.kind:
+            self.execution = NotebookExecuted.of(event)
+        elif event.kind == NotebookPublished.kind:
+            self.published.append(NotebookPublished.of(event))

@@ -4,6 +4,7 @@ import re
 from typing import Annotated, Literal
 
 from adda import Context, Feature, Gate, Refusal, Section, tool
+from adda_science.events import CellWritten
 from adda_science.notebook.cells import Cell, Draft
 from adda_science.notebook.scaffold import GENERATED, build_cells
 from adda_science.prompts import prompt
@@ -28,7 +29,7 @@ def WriteCell(
         raise Refusal(f'There is no cell "{name}" to remove. Give it some source.')
     if len(source) + sum(len(cell.source) for cell in cells.values() if cell.name != name) > MAX_SOURCE_CHARACTERS:
         raise Refusal(f"Your cells may hold {MAX_SOURCE_CHARACTERS:,} characters in all. Shorten or remove some.")
-    ctx.append("notebook.cell", name=name, kind=kind, source=source)
+    ctx.append(CellWritten(name, kind, source))
     return f'The cell "{name}" is {"written" if source else "removed"}.'
 
 
@@ -50,11 +51,12 @@ async def RunNotebook(ctx: Context) -> str:
 
 
 def _show(cell: Cell) -> str:
-    return f'--- {cell.kind} cell "{cell.name}"{" (generated)" * cell.generated}\n{cell.source}'
+    return f'--- {cell.kind} cell "{cell.name}"{" (generated)" if cell.generated else ""}\n{cell.source}'
 
 
 def _shown(ctx: Context) -> dict[str, str]:
-    return dict((ctx.record.fold(Draft).execution or {}).get("shown", {}))
+    execution = ctx.record.fold(Draft).execution
+    return execution.shown if execution else {}
 
 
 async def _reproduces(ctx: Context) -> str | None:
@@ -102,8 +104,9 @@ PIPELINE_DELIVERABLE = Feature(
     sections=(Section("notebook", prompt("notebook"), to=["entry"]),),
     gates=(
         Gate("notebook reproduction", "close", _reproduces),
-        Gate("notebook publication", "end", _publish, "note"),
         Gate("notebook", "verify", _verify),
     ),
     briefing=_briefing,
+    on_end=_publish,
+    hide=("pipeline.ipynb", "pipeline*.ipynb"),
 )

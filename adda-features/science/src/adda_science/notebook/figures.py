@@ -1,4 +1,4 @@
-"""What the notebook's generated cells call."""
+"""What the notebook's generated cells call. Stored notebooks import `print_result` and `plot_convergence` from here."""
 
 import math
 from collections.abc import Sequence
@@ -11,7 +11,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
-from adda import Objective, Run, describe_record
+from adda import Run
+from adda.formatting import describe_record
+from adda.problem import Objective
 
 _BLUE, _GREY, _RED, _GOLD = "#1f5fa8", "#a9aeb6", "#c0392b", "#e69f00"
 _STYLE = {
@@ -61,7 +63,7 @@ def print_result(run: Run, claimed: str | None = None) -> None:
 def plot_convergence(run: Run) -> None:
     """The best value so far or, with no objective, each output's running minimum and maximum."""
     evaluations = run.record.evaluations
-    objective = evaluations.objective
+    objective = evaluations.problem.objective
     table = run.evaluations()
     table = table[table["_id"].isin([row.id for row in evaluations.admissible(evaluations.rows)])].infer_objects()
     outputs = dict.fromkeys(name for store in evaluations.trusted for name in store.outputs)

@@ -16,7 +16,7 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
 from nbformat import NotebookNode
 
-from adda import Confined
+from adda.features import Confined
 
 MAX_OUTPUT_CHARACTERS = 30_000_000
 _QUIET = logging.Logger("adda.notebook")

@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping
 from decimal import Decimal
 
-from adda import Record, number
+from adda import Record
+from adda.formatting import number
 
 _MARKER = re.compile(r"\b(REPRODUCED|CLAIMED_HEADLINE)[ \t]*:[ \t*`]*(.*)")
 _NUMBER = re.compile(r"(?:np\.\w+\()?([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?)(?![\d,]?\d)")
@@ -24,7 +25,7 @@ def contradiction(texts: Mapping[str, str], record: Record) -> str | None:
             if not (figure := _NUMBER.match(rest.replace("\u2212", "-"))):
                 return f'cell "{cell}" shows "{marker}: {rest[:40]}". A plain number must follow the colon.'
             found.append((marker, Decimal(figure[1]), f'cell "{cell}" shows {marker}: {figure[1]}'))
-    objective, headline = record.evaluations.objective, record.headline
+    objective, headline = record.problem.objective, record.headline
     for marker, shown, said in found:
         if objective and not headline:
             return f"{said}, but no design counts, so there is no headline. Remove that line."

@@ -9,7 +9,10 @@ from pathlib import Path
 import nbformat
 from nbformat import NotebookNode
 
-from adda import Context, find_runs, replace_file
+from adda import Context
+from adda.results import find_runs
+from adda.system import replace_file
+from adda_science.events import NotebookPublished, NotebookSetAside
 from adda_science.markup import literal
 from adda_science.notebook.cells import Draft
 from adda_science.notebook.reproduce import LAST_EXECUTED, as_notebook, fingerprint, reproduce, text_of
@@ -23,18 +26,20 @@ async def publish(ctx: Context) -> None:
     if record.outcome.status == "FAILED" and not record.evaluations.rows:
         return
     cells = build_cells(record, ctx.run_dir.name)
-    is_stale = (record.fold(Draft).execution or {}).get("fingerprint") != fingerprint(cells, record)
-    if is_stale or not (ctx.run_dir / LAST_EXECUTED).exists():
-        await reproduce(ctx)
+    last = record.fold(Draft).execution
+    if last and last.fingerprint == fingerprint(cells, record) and (ctx.run_dir / LAST_EXECUTED).exists():
+        problem = last.problem
+    else:
+        problem = await reproduce(ctx)
     notebook = as_notebook(cells, ctx.run_dir.name)
     executed = {cell.metadata.name: cell for cell in nbformat.read(ctx.run_dir / LAST_EXECUTED, 4).cells}
     for cell in notebook.cells:
         if cell.cell_type == "code":
             ran = executed[cell.metadata.name]
             cell.outputs, cell.execution_count = ran.outputs, ran.execution_count
-    if problem := (record.fold(Draft).execution or {})["problem"]:
+    if problem:
         notebook.cells[0].source += f"\n\n**This notebook does not reproduce:** {literal(problem)}"
-    ctx.append("notebook.published", digest=_digest(notebook), reproduces=not problem)
+    ctx.append(NotebookPublished(_digest(notebook), reproduces=not problem))
     text, own, shared = nbformat.writes(notebook) + "\n", ctx.run_dir / NOTEBOOK, ctx.study.dir / NOTEBOOK
     others = [path for path in ctx.run_dir.parent.glob(f"*/{NOTEBOOK}") if path != own]
     # A run in a series is not among the study's own.
@@ -51,11 +56,11 @@ async def verify(ctx: Context) -> str | None:
     if "Notebook" not in ctx.record.outcome.files:
         return None if status == "FAILED" else f"The run is {status}, but ended before it wrote {NOTEBOOK}. Resume it."
     own, shared = _read(ctx.run_dir / NOTEBOOK), _read(ctx.study.dir / NOTEBOOK)
-    if not own or _digest(own) != published[-1]["digest"]:
+    if not own or _digest(own) != published[-1].digest:
         return f"The run's {NOTEBOOK} is missing, or is not the one that adda wrote."
     if shared and shared.metadata.get("adda") == own.metadata.get("adda") and not _was_published(ctx, shared):
         return f"{ctx.study.dir / NOTEBOOK} has been edited. The one in the run's folder is as adda wrote it."
-    if published[-1]["reproduces"] and (problem := await reproduce(ctx)):
+    if published[-1].reproduces and (problem := await reproduce(ctx)):
         return f"The notebook does not reproduce here: {problem}"
     return None
 
@@ -75,7 +80,7 @@ def _digest(notebook: NotebookNode) -> str:
 
 
 def _was_published(ctx: Context, notebook: NotebookNode | None) -> bool:
-    return bool(notebook and _digest(notebook) in [each["digest"] for each in ctx.record.fold(Draft).published])
+    return bool(notebook and _digest(notebook) in [each.digest for each in ctx.record.fold(Draft).published])
 
 
 def _set_aside_if_edited(ctx: Context, path: Path, others: list[Path]) -> None:
@@ -84,4 +89,4 @@ def _set_aside_if_edited(ctx: Context, path: Path, others: list[Path]) -> None:
     if not _was_published(ctx, _read(path)):
         aside = path.with_name(f"pipeline.edited-{datetime.now(UTC):%Y%m%dT%H%M%S.%f}.ipynb")
         path.rename(aside)
-        ctx.append("notebook.set_aside", line=f"{NOTEBOOK} may hold edits, so it is kept as {aside.name}")
+        ctx.append(NotebookSetAside(f"{NOTEBOOK} may hold edits, so it is kept as {aside.name}"))

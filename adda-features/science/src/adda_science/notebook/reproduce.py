@@ -10,7 +10,10 @@ from typing import Any
 import nbformat
 from nbformat import NotebookNode, v4
 
-from adda import Context, Record, evaluations_csv, replace_file
+from adda import Context, Record
+from adda.formatting import evaluations_csv
+from adda.system import replace_file
+from adda_science.events import NotebookExecuted
 from adda_science.notebook.cells import Cell
 from adda_science.notebook.kernel import execute
 from adda_science.notebook.markers import contradiction
@@ -61,7 +64,7 @@ async def reproduce(ctx: Context) -> str | None:
     problem = problem or contradiction(shown | prose | {"answer": record.outcome.summary or ""}, record)
     replace_file(ctx.run_dir / LAST_EXECUTED, nbformat.writes(notebook))
     short = {name: text if len(text) <= _SHOWN else f"{text[:_SHOWN]}\n[cut]" for name, text in shown.items()}
-    ctx.append("notebook.executed", fingerprint=mark, problem=problem, shown=short)
+    ctx.append(NotebookExecuted(mark, problem, short))
     return problem
 
 

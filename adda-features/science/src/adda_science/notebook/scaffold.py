@@ -3,13 +3,13 @@
 Generated code runs before any agent's, which therefore cannot change what it shows.
 """
 
-import math
 import re
-import statistics
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from adda import Bound, Record, Result, Variable, describe_repeats, describe_spending, describe_store, number, plural
+from adda import Record
+from adda.formatting import describe_repeats, describe_spending, describe_store, number, plural
+from adda.results import Result
 from adda_science.hypotheses.ledger import Ledger, anchors, is_attack
 from adda_science.literature.sources import Sources
 from adda_science.markup import literal, prose, table
@@ -47,16 +47,16 @@ def build_cells(record: Record, run_name: str) -> list[Cell]:
     cells.append(Cell("work", "markdown", "\n\n".join(_work(record, run_name)), True))
     for cell in sorted(written.values(), key=lambda cell: cell.name != "method"):
         cells.append(Cell(cell.name, cell.kind, prose(cell.source) if cell.kind == "markdown" else cell.source))
-    brief = re.sub(r"(?m)^#+ +(.*)", r"**\1**\n", prose(record.outcome.start["brief"]))
+    brief = re.sub(r"(?m)^#+ +(.*)", r"**\1**\n", prose(record.outcome.start.brief))
     quoted = "\n".join(f"> {line}" for line in brief.splitlines())
     asked = "".join(f"\n\n**{literal(asked)}** {literal(said)}" for asked, said in record.outcome.clarifications)
     return [*cells, Cell("brief", "markdown", f"## The brief\n\n{quoted}{asked}", True)]
 
 
 def _answer(record: Record) -> Iterator[str]:
-    outcome, headline, objective = record.outcome, record.headline, record.evaluations.objective
-    title = re.match(r"#+ +(.+)", outcome.start["brief"])
-    yield f"# {literal(title[1] if title else outcome.start['study'])}"
+    outcome, headline, objective = record.outcome, record.headline, record.problem.objective
+    title = re.match(r"#+ +(.+)", outcome.start.brief)
+    yield f"# {literal(title[1] if title else outcome.start.study)}"
     if headline and objective:
         best = record.evaluations.leader()
         label = "Best design found" if best and best.value == headline.value else "Chosen design"
@@ -67,7 +67,7 @@ def _answer(record: Record) -> Iterator[str]:
     elif headline:
         yield f"**Chosen design: {headline.id}.** No objective was declared, so the agents chose it."
     elif objective:
-        yield f"**No feasible design was found** in {record.evaluations.charged} evaluations."
+        yield f"**No feasible design was found** in {plural(record.budget.spent)}."
     if outcome.status != "RUNNING":
         by = f" Reviewed by {literal(outcome.reviewed_by)}." if outcome.reviewed_by else ""
         draft = "" if outcome.status == "GATED" else " **The result is unaudited: treat it as a draft.**"
@@ -77,17 +77,17 @@ def _answer(record: Record) -> Iterator[str]:
         yield f"This result is **{literal(headline.evidence)}**: no evaluator of the user's produced it."
     if outcome.summary:
         first, *rest = map(literal, re.split(r"\n\s*\n|\n(?=\s*[-*] )", outcome.summary))
-        yield from (f"*The {literal(outcome.start['entry'])}'s summary:* {first}", *rest)
+        yield from (f"*The {literal(outcome.start.entry)}'s summary:* {first}", *rest)
     if headline:
         yield from _design_tables(record, headline)
 
 
 def _design_tables(record: Record, headline: Result) -> Iterator[str]:
-    space, objective = record.outcome.start["design_space"] or {}, record.evaluations.objective
+    space, objective = record.problem.space, record.problem.objective
     inputs = []
     for name, value in headline.inputs.items():
-        variable = Variable.model_validate(space[name]) if name in space else None
-        edge = " (at its bound)" if variable and value in (variable.low, variable.high) else ""
+        variable = space.get(name)
+        edge = " (at its bound)" if variable and variable.is_at_bound(value) else ""
         unit = f" {variable.unit}" if variable and variable.unit else ""
         inputs.append([name, f"{number(value)}{unit}{edge}", *([variable] if space else [])])
     yield table(["Input", "Value", *(["Allowed"] if space else [])], inputs)
@@ -95,21 +95,14 @@ def _design_tables(record: Record, headline: Result) -> Iterator[str]:
     if objective:
         needs = {objective.column: "lowest" if objective.direction == "min" else "highest"}
         needs |= {objective.feasible: "= 1"} if objective.feasible else {}
+        binding = {limit.column for limit in record.evaluations.binding(headline)}
         for name, bound in objective.constraints.items():
-            limit = f"{bound} (at the limit)" if _binds(record, name, bound, headline) else str(bound)
+            limit = f"{bound} (at the limit)" if name in binding else str(bound)
             needs[name] = f"{needs[name]}, {limit}" if name in needs else limit
     outputs = (
         [name, number(value), *([needs.get(name, "")] if needs else [])] for name, value in headline.outputs.items()
     )
     yield table(["Output", "Value", *(["Required"] if needs else [])], outputs)
-
-
-def _binds(record: Record, name: str, bound: Bound, headline: Result) -> bool:
-    """Within 0.1% of the limit or, for a limit of zero, of the output's usual size."""
-    seen = (row.outputs.get(name) for row in record.evaluations.rows[:50])
-    usual = statistics.median([abs(v) for v in seen if isinstance(v, int | float) and math.isfinite(v)] or [0])
-    ends = [end for end in (bound.min, bound.max) if end is not None]
-    return any(abs(float(headline.outputs[name]) - end) <= (abs(end) or usual) / 1000 for end in ends)
 
 
 def _hypotheses(record: Record) -> Iterator[str]:
@@ -132,13 +125,13 @@ def _work(record: Record, run_name: str) -> Iterator[str]:
     yield "## Method"
     began = datetime.fromtimestamp(record.outcome.began, UTC)
     stores = "".join(f" Store {literal(describe_store(evaluations, store))}." for store in evaluations.stores.values())
-    players = ", ".join(map(literal, dict.fromkeys(start["players"].values())))
+    players = ", ".join(map(literal, dict.fromkeys(start.players.values())))
     yield (
-        f"Run `{run_name}` began on {began:%Y-%m-%d}, with seed {start['seed']}, and was played by {players}. "
+        f"Run `{run_name}` began on {began:%Y-%m-%d}, with seed {start.seed}, and was played by {players}. "
         f"Evaluations: {describe_spending(record)}.{stores}"
         + (f" {plural(len(evaluations.prior), 'prior row')} guided the search." if evaluations.prior else "")
         + (f" It was resumed {plural(record.outcome.resumes, 'time')}." if record.outcome.resumes else "")
-        + (f" Switched off: {literal(', '.join(start['features_off']))}." if start["features_off"] else "")
+        + (f" Switched off: {literal(', '.join(start.features_off))}." if start.features_off else "")
     )
     if record.delegations:
         rows = [
@@ -146,7 +139,7 @@ def _work(record: Record, run_name: str) -> Iterator[str]:
                 name,
                 each.target + ("" if each.state == "finished" else f" ({each.state})"),
                 each.intent if len(each.intent) <= 300 else f"{each.intent[:297]}...",
-                ", ".join(anchors(each)) + " (to falsify)" * is_attack(each),
+                ", ".join(anchors(each)) + (" (to falsify)" if is_attack(each) else ""),
                 len(evaluations.by_delegation[name]),
             ]
             for name, each in record.delegations.items()
@@ -157,4 +150,4 @@ def _work(record: Record, run_name: str) -> Iterator[str]:
             ["", "Source", "Pages seen"], ([s.id, s.reference, ", ".join(map(str, sorted(s.shown)))] for s in sources)
         )
     if record.outcome.interview:
-        yield f"**Least certain:** {literal(record.outcome.interview[0])}"
+        yield f"**Least certain:** {literal(record.outcome.interview.least_sure)}"

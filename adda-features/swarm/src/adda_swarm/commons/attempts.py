@@ -7,8 +7,10 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from adda import Finding, StudyError, find_runs, load_run, replace_file
-from adda_swarm.commons.ledger import Ledger
+from adda import Finding, StudyError, load_run
+from adda.results import find_runs
+from adda.system import replace_file
+from adda_swarm.commons.standings import Standings
 from adda_swarm.types import Attempt
 
 INBOX = "inbox"
@@ -16,9 +18,9 @@ INBOX = "inbox"
 
 def read_attempts(folder: str | Path) -> list[Attempt]:
     """Those of a run or of a study's newest, in the order that they were graded, and then those from outside."""
-    ledger = load_run(folder).record.fold(Ledger) if find_runs(folder) else Ledger()
-    outside = ledger.imported | {path.name: read_attempt(path) for path in inbox_of(Path(folder))}
-    return [*(entry.attempt for entry in ledger.real), *outside.values()]
+    standings = load_run(folder).record.fold(Standings) if find_runs(folder) else Standings()
+    outside = standings.imported | {path.name: read_attempt(path) for path in inbox_of(Path(folder))}
+    return [*(entry.attempt for entry in standings.real), *outside.values()]
 
 
 def write_attempt(folder: str | Path, attempt: Attempt) -> Path:

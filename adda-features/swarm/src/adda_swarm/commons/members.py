@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import Self
 
 from adda import Context
-from adda_swarm.commons.ledger import Entry, Ledger
+from adda_swarm.commons.standings import Entry, Standings
 from adda_swarm.settings import Swarm, swarm_of
 
 
-def lab_of(agent: str, swarm: Swarm, ledger: Ledger) -> int:
-    return ledger.moved[agent][0] if agent in ledger.moved else swarm.first_lab(agent)
+def lab_of(agent: str, swarm: Swarm, standings: Standings) -> int:
+    return standings.moved[agent][0] if agent in standings.moved else swarm.first_lab(agent)
 
 
 @dataclass(frozen=True)
@@ -20,19 +20,21 @@ class Member:
     team: list[str]
     labs: list[int]
     sees_attempts: bool
-    ledger: Ledger
+    standings: Standings
 
     @classmethod
     def of(cls, ctx: Context) -> Self:
         assert ctx.delegation
-        swarm, ledger, name = swarm_of(ctx.study), ctx.record.fold(Ledger), ctx.delegation.args["agent"]
+        swarm, standings, name = swarm_of(ctx.study), ctx.record.fold(Standings), ctx.delegation.args["agent"]
         team = swarm.teams[name] if name.startswith("coordinator") else [name]
-        return cls(name, team, [lab_of(agent, swarm, ledger) for agent in team], ctx.seat.holds("Leaderboard"), ledger)
+        return cls(
+            name, team, [lab_of(agent, swarm, standings) for agent in team], ctx.seat.holds("Leaderboard"), standings
+        )
 
     def sees(self, author: str, lab: int) -> bool:
         return author in self.team or lab in self.labs
 
     def attempts(self) -> list[Entry]:
         if not self.sees_attempts:
-            return self.ledger.by_agent[self.name]
-        return [entry for entry in self.ledger.real if self.sees(entry.attempt.agent_id, entry.lab)]
+            return self.standings.by_agent[self.name]
+        return [entry for entry in self.standings.real if self.sees(entry.attempt.agent_id, entry.lab)]

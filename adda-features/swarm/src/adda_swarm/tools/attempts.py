@@ -5,9 +5,13 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from adda import Context, Design, Refusal, Scalar, Text, number, tool
-from adda_swarm.commons.ledger import Entry, Ledger, ranked
+from adda import Context, Refusal, tool
+from adda.features import Text
+from adda.formatting import number
+from adda.problem import Design, Scalar
 from adda_swarm.commons.members import Member
+from adda_swarm.commons.standings import Entry, Standings, ranked
+from adda_swarm.events import Submitted, Withdrawn
 from adda_swarm.settings import most_attempts, swarm_of
 
 Title = Annotated[Text, "What this attempt changes, in a few words."]
@@ -16,11 +20,11 @@ Title = Annotated[Text, "What this attempt changes, in a few words."]
 def why_over(ctx: Context, coming: int = 0) -> str | None:
     """The stop condition that is met, with that many more attempts."""
     most, threshold = most_attempts(ctx), swarm_of(ctx.study).stop.score_threshold
-    best, objective = ctx.record.evaluations.leader(), ctx.study.config.objective
-    assert objective
-    if best and best.value is not None and threshold is not None and objective.sign * (best.value - threshold) <= 0:
+    best, goal = ctx.record.evaluations.leader(), ctx.record.problem.goal
+    assert goal
+    if best and best.value is not None and threshold is not None and not goal.beats(threshold, best.value):
         return f"the score reached the threshold of {threshold:g}"
-    if most is not None and len(ctx.record.fold(Ledger).real) + coming >= most:
+    if most is not None and len(ctx.record.fold(Standings).real) + coming >= most:
         return f"all {most} attempts were made"
     return "the time budget is spent" if ctx.time_left is not None and ctx.time_left <= 0 else None
 
@@ -33,22 +37,23 @@ def describe(entry: Entry) -> str:
 
 
 def _refuse_if_over(ctx: Context) -> None:
-    if why := why_over(ctx, len(ctx.record.fold(Ledger).pending)):
+    if why := why_over(ctx, len(ctx.record.fold(Standings).pending)):
         raise Refusal(f"Not graded: the search is over, as {why}. End with Report.")
 
 
-async def _attempt(ctx: Context, design: Design, attach: dict[str, Any] | None, **facts: str | None) -> str:
+async def _attempt(ctx: Context, design: Design, attach: dict[str, Any] | None, **facts: Any) -> str:
     """Nothing is awaited between the check of the limit and the event that reserves the attempt."""
     member = Member.of(ctx)
-    ctx.append("swarm.submitted", delegation=ctx.delegation_id, agent=member.name, lab=member.labs[0], **facts)
+    assert ctx.delegation
+    ctx.append(Submitted(ctx.delegation.id, member.name, member.labs[0], **facts))
     try:
         batch = await ctx.evaluate([design], replicate=True, attach=attach)
         if not batch.evaluated:
             raise Refusal(f"Not graded: {batch.stopped}")
     except Refusal:
-        ctx.append("swarm.withdrawn", id=ctx.delegation_id)
+        ctx.append(Withdrawn(ctx.delegation.id))
         raise
-    own = ctx.record.fold(Ledger).by_agent[member.name]
+    own = ctx.record.fold(Standings).by_agent[member.name]
     best = [f"Your best is {entry.id}, with {number(entry.attempt.score, 12)}." for entry in ranked(own)[:1]]
     return "\n".join(filter(None, [describe(own[-1]), own[-1].attempt.feedback, *best]))
 
@@ -77,7 +82,7 @@ async def Submit(ctx: Context, title: Title) -> str:
 async def SubmitDesign(ctx: Context, title: Title, design: Annotated[dict[str, Scalar], "Every input's value."]) -> str:
     """Have one design evaluated. That uses one attempt, even if it fails."""
     _refuse_if_over(ctx)
-    return await _attempt(ctx, design, None, title=title, commit=None, parent=None, diff="")
+    return await _attempt(ctx, design, None, title=title)
 
 
 @tool(to=["swarm_worker"])
@@ -95,7 +100,7 @@ def Checkout(ctx: Context, attempt: Annotated[str, "An id such as E12."]) -> str
 @tool(to=["swarm_worker", "coordinator"])
 def Leaderboard(ctx: Context, limit: Annotated[int, Field(ge=1, le=50)] = 10) -> str:
     """List the best and the latest attempts of your lab."""
-    return standings(Member.of(ctx), limit) or "There are no attempts yet."
+    return leaderboard(Member.of(ctx), limit) or "There are no attempts yet."
 
 
 @tool(to=["swarm_worker", "coordinator"])
@@ -111,9 +116,9 @@ def _visible(ctx: Context, name: str) -> Entry:
     raise Refusal(f'"{name}" is no attempt that you can see. Give the id of one that you were shown.')
 
 
-def standings(member: Member, limit: int) -> str:
+def leaderboard(member: Member, limit: int) -> str:
     entries = member.attempts()
     parts = {"Best": ranked(entries)[:limit], "Latest": entries[-min(limit, 5) :]}
     lines = [line for label, some in parts.items() if some for line in (f"{label}:", *map(describe, some))]
-    outside = list(member.ledger.imported.values())[-limit:] if member.sees_attempts else []
+    outside = list(member.standings.imported.values())[-limit:] if member.sees_attempts else []
     return "\n".join([*lines, *(f"Reported from outside, not graded: {a.score}, {a.title[:200]}" for a in outside)])

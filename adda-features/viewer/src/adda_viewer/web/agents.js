@@ -52,8 +52,9 @@ function timeline() {
 }
 
 /** What gates added to a delegation, such as the hypotheses that it tests. */
-export function tags({ args, namespace }) {
-  const words = Object.entries({ ...args, namespace }).filter(([, value]) => value != null && value !== false);
+export function tags({ args, store, allowance }) {
+  const namespace = store === "default" ? null : store;
+  const words = Object.entries({ ...args, namespace, allowance }).filter(([, value]) => value != null && value !== false);
   return words.map(([key, value]) => {
     const name = key.replace(/^is_|_ids$/g, "").replaceAll("_", " ");
     return badge(value === true ? name : [`${name} `, linked(Array.isArray(value) ? value.join(", ") : JSON.stringify(value).replace(/^"|"$/g, ""))]);

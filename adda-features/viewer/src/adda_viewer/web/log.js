@@ -38,7 +38,7 @@ function section(title, none, belongs, groupOf, draw) {
 }
 
 function diagnostic(event) {
-  const { event: name, message, tool } = event.data;
+  const { event: name, message, details: { tool } } = event.data;
   return h(".item", h(".heading", badge(name, "warn"), who(event), tool && h("code", tool), h("span.push", when(event))), h("p.prose", linked(message)));
 }
 

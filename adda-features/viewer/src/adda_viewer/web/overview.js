@@ -100,16 +100,14 @@ function now(summary) {
   ];
 }
 
-function constraints({ objective, headline }) {
-  const limits = Object.entries(objective?.constraints ?? {});
+function constraints({ limits, headline }) {
   if (!limits.length) return [];
-  const rows = limits.map(([name, { min, max }]) => {
-    const value = headline?.outputs[name];
-    const ends = [[min, "≥", value - min], [max, "≤", max - value]].filter(([end]) => end != null);
-    const [end, , slack] = ends.reduce((a, b) => (a[2] <= b[2] ? a : b));
+  const rows = [...new Set(limits.map((limit) => limit.column))].map((name) => {
+    const sides = limits.filter((limit) => limit.column === name);
+    const { end, slack } = sides.reduce((a, b) => (a.slack <= b.slack ? a : b));
     const margin = headline && (end ? `${number((100 * slack) / Math.abs(end), 2)}%` : number(slack, 3));
-    const tight = end ? slack <= 1e-3 * Math.abs(end) : slack === 0;
-    return [name, ends.map(([at, sign]) => `${sign} ${number(shown(name, at))}`).join(" and "), number(shown(name, value)), headline && tight ? badge("at the limit") : margin];
+    const required = sides.map((limit) => `${limit.side === "min" ? "≥" : "≤"} ${number(shown(name, limit.end))}`).join(" and ");
+    return [name, required, number(shown(name, headline?.outputs[name])), sides.some((limit) => limit.binds) ? badge("at the limit") : margin];
   });
   return [heading("Constraints"), table(["Output", "Limit", ["Headline", "number"], ["Margin", "number"]], rows)];
 }

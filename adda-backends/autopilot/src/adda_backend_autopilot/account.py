@@ -1,0 +1,27 @@
+"""The sentences of a summary that follow from the record alone."""
+
+from adda import Record
+from adda.formatting import number, plural
+
+
+def finding(record: Record) -> str:
+    """The answer, or that there is none."""
+    headline, goal, made = record.headline, record.problem.goal, plural(record.budget.spent)
+    if not headline:
+        return f"No feasible design was found in {made}." if goal else f"No design was chosen from {made}."
+    if not goal:
+        return f"The chosen design is {headline.id}, from {made}."
+    extreme = "lowest" if goal.direction == "min" else "highest"
+    return f"The {extreme} {goal.column} of a feasible design in {made} is {number(headline.value)}, at {headline.id}."
+
+
+def setbacks(record: Record) -> list[str]:
+    """What went against the run, which the charter says must be reported."""
+    headline, states, sentences = record.headline, record.evaluations.states, []
+    if headline and record.evaluations.noisy:
+        sentences.append(f"The evaluator is noisy, and that value is the mean of {headline.n}.")
+    if failed := states["failed"] + states["timeout"]:
+        sentences.append(f"{plural(failed)} failed.")
+    if states["interrupted"]:
+        sentences.append(f"{plural(states['interrupted'])} did not finish.")
+    return sentences

@@ -1,0 +1,86 @@
+"""The fold of what evaluations have cost, for the run and for each delegation's allowance."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+
+from adda.events import DelegationStarted, EvaluationEnded, EvaluationStarted, Event, RunResumed, RunStarted
+
+
+class Budget:
+    """A trial reserves its cost when it starts and settles it when it ends, so `spent` includes running ones.
+
+    `eval_budget` is what the user means to spend, and `eval_limit` is never passed. Nor is a delegation's allowance,
+    which also covers the delegations that it makes.
+    """
+
+    def __init__(self) -> None:
+        self.eval_budget: int | None = None
+        self.eval_limit: int | None = None
+        self.spent: float = 0
+        self._allowances: dict[str, int] = {}
+        self._used: Counter[str] = Counter()
+        # For each delegation, those whose allowance it spends: itself and those above it.
+        self._payers: dict[str | None, tuple[str, ...]] = {None: ()}
+        self._running: dict[str, EvaluationStarted] = {}
+
+    def apply(self, event: Event) -> None:
+        match event.kind:
+            case EvaluationStarted.kind:
+                started = EvaluationStarted.of(event)
+                self._running[started.id] = started
+                self._charge(started.delegation, started.cost)
+            case EvaluationEnded.kind:
+                ended = EvaluationEnded.of(event)
+                started = self._running.pop(ended.id)
+                if ended.cost is not None:
+                    self._charge(started.delegation, ended.cost - started.cost)
+            case DelegationStarted.kind:
+                new = DelegationStarted.of(event)
+                self._payers[new.id] = self._payers[new.parent]
+                if new.allowance is not None:
+                    self._allowances[new.id] = new.allowance
+                    self._payers[new.id] += (new.id,)
+            case RunStarted.kind | RunResumed.kind:
+                settings = RunStarted.of(event)
+                self.eval_budget, self.eval_limit = settings.eval_budget, settings.eval_limit
+
+    def _charge(self, delegation: str | None, cost: float) -> None:
+        self.spent += cost
+        for payer in self._payers[delegation]:
+            self._used[payer] += cost  # type: ignore[assignment]
+
+    @property
+    def total(self) -> int | None:
+        """What the run may plan to spend in all; None if nothing limits it."""
+        return min((cap for cap in (self.eval_budget, self.eval_limit) if cap is not None), default=None)
+
+    @property
+    def is_spent(self) -> bool:
+        """Whether `eval_budget` has been reached."""
+        return self.eval_budget is not None and self.spent >= self.eval_budget
+
+    @property
+    def is_overspent(self) -> bool:
+        """Whether `eval_budget` has been passed."""
+        return self.eval_budget is not None and self.spent > self.eval_budget
+
+    def left(self, delegation: str | None = None) -> int | None:
+        """How many more evaluations that delegation, or the run, may plan on; None if nothing limits them."""
+        rooms = [room for room, _ in self._caps(delegation, within_budget=True)]
+        return max(0, math.floor(min(rooms))) if rooms else None
+
+    def refusal(self, delegation: str | None, *, within_budget: bool = False) -> str | None:
+        """Why that delegation may start no further evaluation. With `within_budget`, `eval_budget` is a cap too."""
+        return next((why for room, why in self._caps(delegation, within_budget) if room < 1), None)
+
+    def _caps(self, delegation: str | None, within_budget: bool) -> Iterator[tuple[float, str]]:
+        """The room under each cap, and what an agent is told once there is none."""
+        go_on = "Work with those on the record."
+        if (limit := self.eval_limit) is not None:
+            yield limit - self.spent, f"The hard limit of {limit} evaluations (eval_limit) is reached. {go_on}"
+        if within_budget and (budget := self.eval_budget) is not None:
+            yield budget - self.spent, f"The budget of {budget} evaluations is spent. {go_on}"
+        for payer in self._payers[delegation]:
+            allowed = self._allowances[payer]
+            yield allowed - self._used[payer], f"The allowance of {payer}, {allowed} in all, is spent. {go_on}"

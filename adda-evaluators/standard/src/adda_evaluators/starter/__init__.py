@@ -1,0 +1,1 @@
+"""`adda init`, and the studies that it writes."""

@@ -1,0 +1,163 @@
+"""What has been evaluated, as arrays with one row for each distinct design."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from adda.problem import Limit, Outputs, Problem, Repeats, Scoreboard
+from adda_search.engine.cube import Array, Cube, Indices, Key
+
+HUGE = 1e100  # larger outputs are clipped, so that their squares stay finite
+TWIN = 1e-7  # designs this close in the cube differ by noise alone
+_TWIN_JUMP = 1e-3  # no slope moves an output by this share of its usual deviation between twins
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Each design's point in the cube and its mean outputs, which are NaN where unknown.
+
+    Outputs are signed, so that a lower `objective` is better and each column of `limited` must be at most its `levels`.
+    A design has `succeeded` if every output is there and its 0/1 flag, if any, is 1.
+    """
+
+    points: Array
+    objective: Array
+    limited: Array
+    levels: Array
+    counts: Array
+    succeeded: NDArray[np.bool_]
+    feasible: NDArray[np.bool_]
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    @cached_property
+    def outputs(self) -> Array:
+        """The objective and the limited outputs, side by side."""
+        return np.column_stack([self.objective, self.limited])
+
+    @cached_property
+    def order(self) -> Indices:
+        """Best first: feasible designs by value, then the others by how far they miss, then failures."""
+        excess = np.nan_to_num(self.limited - self.levels)
+        typical = np.median(np.abs(excess), axis=0) + 1 / HUGE
+        miss = np.log1p(np.maximum(excess, 0) / typical).sum(axis=1)
+        return np.lexsort((self.objective, miss, ~self.succeeded, ~self.feasible))
+
+    @cached_property
+    def rank(self) -> Indices:
+        return np.argsort(self.order)
+
+    @property
+    def best(self) -> int:
+        return int(self.order[0])
+
+
+class _Row(NamedTuple):
+    point: Array
+    repeats: Repeats | None
+    objective: float
+    limited: list[float]
+    succeeded: bool
+    feasible: bool
+
+
+class History:
+    """Folds results into a `Dataset`. The problem's scoreboard says what is feasible, what binds and what is noise."""
+
+    def __init__(self, cube: Cube, problem: Problem) -> None:
+        assert problem.goal
+        self.cube, self.problem, self.goal = cube, problem, problem.goal
+        self.rows: dict[Key, int] = {}
+        self.keys: list[Key] = []
+        self.sequence: list[int] = []  # the row of each result, in the order told
+        self.prior_rows: set[int] = set()  # those that only earlier work vouches for
+        self.scoreboard, self._prior_scoreboard = Scoreboard(problem), Scoreboard(problem)
+        self._rows: list[_Row] = []
+        self._has_repeats = False
+        self._twins_differ: bool | None = None
+        self._dataset: Dataset | None = None
+
+    def add(self, key: Key, outputs: Outputs | None, *, prior: bool = False) -> None:
+        """Prior rows come first. An evaluation replaces what they said of its design."""
+        place = self.rows.setdefault(key, len(self.keys))
+        if place == len(self.keys):
+            self.keys.append(key)
+            self._rows.append(self._summarise(self.cube.points([key])[0], None))
+        point, repeats = self._rows[place].point, self._rows[place].repeats
+        if prior:
+            self.prior_rows.add(place)
+        else:
+            self.sequence.append(place)
+            if place in self.prior_rows:
+                self.prior_rows.remove(place)
+                repeats = None
+        if outputs is not None:
+            board = self._prior_scoreboard if prior else self.scoreboard
+            repeats = board.add(self.cube.design(key), outputs)
+            self._has_repeats |= not prior and repeats.n > 1
+        self._rows[place], self._dataset = self._summarise(point, repeats), None
+
+    def _summarise(self, point: Array, repeats: Repeats | None) -> _Row:
+        problem, means = self.problem, repeats.means if repeats else {}
+
+        def signed(column: str, sign: int) -> float:
+            value = means.get(column)
+            known = isinstance(value, int | float) and math.isfinite(value)
+            return min(max(sign * float(value), -HUGE), HUGE) if known else math.nan  # type: ignore[arg-type]
+
+        objective = signed(self.goal.column, self.goal.sign)
+        limited = [signed(limit.column, limit.sign) for limit in problem.limits]
+        feasible = repeats is not None and not repeats.violations
+        flagged = problem.flag is not None and means.get(problem.flag) != 1
+        succeeded = feasible or not (flagged or any(map(math.isnan, [objective, *limited])))
+        return _Row(point, repeats, objective, limited, succeeded, feasible)
+
+    @property
+    def dataset(self) -> Dataset:
+        if self._dataset is None:
+            rows, limits = self._rows, self.problem.limits
+            self._dataset = Dataset(
+                points=np.array([row.point for row in rows]).reshape(-1, self.cube.size),
+                objective=np.array([row.objective for row in rows], float),
+                limited=np.array([row.limited for row in rows], float).reshape(len(rows), len(limits)),
+                levels=np.array([limit.sign * limit.end for limit in limits]),
+                counts=np.array([row.repeats.n if row.repeats else 1 for row in rows], float),
+                succeeded=np.array([row.succeeded for row in rows], bool),
+                feasible=np.array([row.feasible for row in rows], bool),
+            )
+            if not self.noise_tested:
+                self._twins_differ = self._compare_twins(self._dataset)
+        return self._dataset
+
+    @property
+    def noise_tested(self) -> bool:
+        """Whether any design has been repeated, exactly or as a twin."""
+        return self._has_repeats or self._twins_differ is not None
+
+    @property
+    def noisy(self) -> bool:
+        """Whether to search as under noise. Twins that differ raise that suspicion, until true repeats decide it."""
+        return self.scoreboard.noisy if self._has_repeats else bool(self._twins_differ)
+
+    def binding(self, place: int) -> list[Limit]:
+        """The limits that this row lies on."""
+        repeats = self._rows[place].repeats
+        return self.scoreboard.binding(repeats.means) if repeats else []
+
+    def _compare_twins(self, data: Dataset) -> bool | None:
+        """Whether most pairs of twins differ; None if there are none."""
+        rows = np.setdiff1d(np.flatnonzero(data.succeeded), list(self.prior_rows))
+        # Sorted along a direction that no grid shares, twins end up side by side.
+        rows = rows[np.argsort(data.points[rows] @ np.sqrt(np.arange(2, self.cube.size + 2)))]
+        twins = np.abs(np.diff(data.points[rows], axis=0)).max(axis=1) <= TWIN
+        if not twins.any():
+            return None
+        values = data.outputs[rows]
+        typical = np.median(np.abs(values - np.median(values, axis=0)), axis=0)
+        jumps = np.abs(np.diff(values, axis=0))[twins] > _TWIN_JUMP * typical + 1e-9 * np.abs(values[:-1][twins])
+        return bool(jumps.any(axis=1).mean() > 0.5)
