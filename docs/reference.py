@@ -1,5 +1,8 @@
-"""Writes config.md and cli.md from the code. `make docs` runs it, and a test checks that they are current."""
+"""Writes the reference pages from the code. `make docs` runs it, and a test checks that they are current."""
 
+import dataclasses
+import importlib
+import inspect
 import re
 from pathlib import Path
 from typing import get_args
@@ -9,6 +12,7 @@ from pydantic import BaseModel
 
 from adda.cli.app import every_command
 from adda.commands import installed
+from adda.events import Event, EventData
 from adda.study.config import Config
 
 HERE = Path(__file__).parent
@@ -63,7 +67,7 @@ def config():
     parts.append(f"\n{FEATURES}")
     for feature in installed("feature"):
         needs = ", ".join(f"`{key}`" for key in feature.requires)
-        purpose = feature.purpose + " Pervasive." * feature.pervasive
+        purpose = " ".join([feature.purpose, *feature.behaviours, *(["Pervasive."] if feature.pervasive else [])])
         parts.append(f"| `{feature.key}` | `{str(feature.default).lower()}` | {purpose} | {needs} |")
     if settings := [row for feature in installed("feature") if feature.config for row in rows(feature.config)]:
         parts += ["\n## Keys that features add\n", table(dict.fromkeys(settings))]
@@ -82,7 +86,107 @@ def cli():
     return "\n".join(["# Command reference\n", *pages_of(typer.main.get_command(every_command()), "adda")])
 
 
-PAGES = {"config.md": config, "cli.md": cli}
+EVENTS = """\
+# Event reference
+
+Every kind of event in `record.jsonl`, with the class that types its `data`. [Architecture](architecture.md#the-record)
+has the format. A field with a `?` may be absent.
+"""
+
+
+def fields_of(kind):
+    for field in dataclasses.fields(kind):
+        optional = (field.default, field.default_factory) != (dataclasses.MISSING,) * 2
+        yield f"`{field.name}{'?' if optional else ''}`"
+
+
+def events():
+    parts = [EVENTS]
+    for name in ("adda.events", "adda_science.events", "adda_swarm.events"):
+        parts += [f"## {name}\n", "| kind | class | fields | meaning |", "|---|---|---|---|"]
+        for kind in vars(importlib.import_module(name)).values():
+            if isinstance(kind, type) and issubclass(kind, EventData) and kind is not EventData:
+                meaning = " ".join(kind.__doc__.split())
+                parts.append(f"| `{kind.kind}` | `{kind.__name__}` | {', '.join(fields_of(kind))} | {meaning} |")
+        parts.append("")
+    return "\n".join(parts)
+
+
+API = """\
+# API reference
+
+Every public name. A name that is not here is internal, and may change. [Writing a plugin](plugins.md) shows how.
+"""
+AUDIENCES = ("problem", "results", "features", "backends", "evaluators", "executors", "optimisers", "commands")
+MODULES = ("adda", *(f"adda.{name}" for name in (*AUDIENCES, "formatting", "system", "testing")))
+# Python has nowhere to keep the docstring of an alias.
+ALIASES = {
+    "Design": "A mapping from each input's name to its value.",
+    "Launch": "An async function that starts a command in a folder, and gives a `Channel` to it.",
+    "Name": "For a pydantic field or a tool's argument: the name of an input or an output.",
+    "Outputs": "A mapping from each output's name to its value.",
+    "Scalar": "For a pydantic field or a tool's argument: a finite number or a label.",
+    "Text": "For a tool's argument: text that must say something.",
+    "Value": "A float, an int or a label.",
+    "Where": "For a tool's argument: a filter that gives columns a `Bound` or a value.",
+    "hookimpl": "The decorator that marks a function as a hook.",
+}
+
+
+def parameters_of(function):
+    """Names and plain defaults. The types are in the source, where an editor shows them."""
+    if inspect.isclass(function) and issubclass(function, BaseModel):
+        return f"(*, {', '.join(function.model_fields)})"
+    shown, starred = [], False
+    for each in inspect.signature(function).parameters.values():
+        if each.kind is each.KEYWORD_ONLY and not starred:
+            shown.append("*")
+        starred |= each.kind in (each.KEYWORD_ONLY, each.VAR_POSITIONAL)
+        stars = {each.VAR_POSITIONAL: "*", each.VAR_KEYWORD: "**"}.get(each.kind, "")
+        plain = isinstance(each.default, str | int | float | tuple | None)
+        default = "" if each.default is each.empty else f"={each.default!r}" if plain else "=..."
+        shown += [] if each.name in ("self", "cls") else [f"{stars}{each.name}{default}"]
+    return f"({', '.join(shown)})"
+
+
+def members_of(kind):
+    for name, member in dict(vars(kind)).items():
+        function = getattr(member, "fget", None) or getattr(member, "func", None) or getattr(member, "__func__", member)
+        if inspect.isfunction(function) and function.__doc__ and not name.startswith("_"):
+            call = parameters_of(function) if inspect.isroutine(member) and not hasattr(member, "func") else ""
+            waited = "await " if inspect.iscoroutinefunction(function) else ""
+            yield f"- `{waited}{name}{call}`: {' '.join(function.__doc__.split())}"
+
+
+def entry(name, thing):
+    if name in ALIASES:
+        return f"### {name}\n\n{ALIASES[name]}\n"
+    # A dataclass with no docstring is given its signature as one.
+    assert not (thing.__doc__ or f"{name}(").startswith(f"{name}("), f"{name} has no docstring"
+    is_class = inspect.isclass(thing)
+    built = (
+        not is_class or issubclass(thing, BaseModel) or ("__init__" in vars(thing) and not inspect.isabstract(thing))
+    )
+    call = f"`{name}{parameters_of(thing)}`\n\n" if built and not getattr(thing, "_is_protocol", False) else ""
+    members = "\n".join(members_of(thing)) if is_class else ""
+    return f"### {name}\n\n{call}{inspect.cleandoc(thing.__doc__)}\n" + (f"\n{members}\n" if members else "")
+
+
+def api():
+    parts, listed = [API], set()
+    for module in map(importlib.import_module, MODULES):
+        parts.append(f"## {module.__name__}\n\n{module.__doc__.splitlines()[0]}\n")
+        if again := [name for name in module.__all__ if name in listed]:
+            parts.append(f"It also has {', '.join(f'`{name}`' for name in again)}, as above.\n")
+        parts += [entry(name, getattr(module, name)) for name in sorted(module.__all__) if name not in listed]
+        listed |= {*module.__all__}
+    parts.append("## adda.events\n\nThe record's events. The [event reference](events.md) has a class for each kind.\n")
+    text = "\n".join([*parts, entry("Event", Event), entry("EventData", EventData)])
+    # Outside code, Markdown would take <name> for HTML.
+    return re.sub(r"`[^`]*`|<", lambda found: "&lt;" if found[0] == "<" else found[0], text)
+
+
+PAGES = {"config.md": config, "cli.md": cli, "events.md": events, "api.md": api}
 
 if __name__ == "__main__":
     for name, page in PAGES.items():

@@ -1,11 +1,13 @@
 """The docs' examples run, their references are current, and their messages are the product's."""
 
 import ast
+import json
 import re
 import runpy
 import subprocess
 import sys
 from pathlib import Path
+from types import ModuleType
 
 import pytest
 
@@ -52,6 +54,26 @@ def test_the_plugin_tutorial_works_as_written(tmp_path):
 
     assert len(plugin.splitlines()) <= 20
     assert subprocess.run([sys.executable, "-m", "pytest"], cwd=tmp_path).returncode == 0
+
+
+def test_the_optimiser_in_the_docs_passes_the_contract(tmp_path):
+    for name in ("adda_dice.py", "test_dice.py"):
+        (tmp_path / name).write_text(blocks("plugins.md", f'python title="{name}"')[0])
+
+    assert subprocess.run([sys.executable, "-m", "pytest"], cwd=tmp_path).returncode == 0
+
+
+def test_the_changed_prompt_in_the_docs_reaches_the_critic(study):
+    exec(blocks("plugins.md", 'python title="adda_strict.py"')[0], vars(plugin := ModuleType("adda_strict")))
+
+    assert "without its unit" in AgenticRun(study, graph="strict", plugins=[plugin]).plan().seats["critic"].prompt
+
+
+def test_every_event_that_a_run_records_is_in_the_reference():
+    kinds = {json.loads(line)["kind"] for path in ROOT.glob("tests/formats/**/record.jsonl") for line in path.open()}
+
+    assert len(kinds) > 25
+    assert [kind for kind in kinds if f"| `{kind}` |" not in (ROOT / "docs/events.md").read_text()] == []
 
 
 def test_the_authoring_guides_program_runs(tmp_path, monkeypatch, capsys):

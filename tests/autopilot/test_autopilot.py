@@ -2,13 +2,16 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from pydantic import BaseModel, Field
 
-from adda import AgenticRun, StudyError, load_run
+from adda import AgenticRun, Gate, StudyError, load_run
 from adda.testing import ScriptedBackend, make_study
-from kit import DONE, adda, delegate, evaluate, propose
+from adda_science import default_graph
+from kit import DONE, LEAN, adda, delegate, done, evaluate, propose
 
 STUDIES = Path(__file__).parents[2] / "studies"
 QUICK = {"backend": "autopilot", "runtime": {"pipeline_deliverable": False}, "quiet": True}
@@ -70,16 +73,63 @@ def test_its_critic_refuses_a_run_with_too_few_evaluations(tmp_path):
     assert "Raise eval_budget" in run.reason
 
 
-def test_its_critic_refuses_another_players_wrong_summary(study):
-    plan = [propose(), delegate(), *[DONE] * 6]
-    backend = ScriptedBackend(strategizer=plan, implementer=[evaluate(*range(-4, 4))])
-    runtime = {"pipeline_deliverable": False, "milestones_enabled": False}
+def reviewed_by_rules(study, lead, **runtime):
+    backend = ScriptedBackend(strategizer=lead, implementer=[evaluate(*range(-4, 5))])
+    runtime = {"pipeline_deliverable": False, "milestones_enabled": False} | runtime
     overrides = {"nodes.critic.backend": "autopilot"}
-    run = AgenticRun(study, backend=backend, runtime=runtime, overrides=overrides, quiet=True).execute()
+    return AgenticRun(study, backend=backend, runtime=runtime, overrides=overrides, quiet=True).execute()
 
-    assert run.status == "UNGATED"
-    assert "H1 has no verdict" in run.reason
-    assert "does not give the headline's value" in run.reason
+
+def test_its_critic_refuses_another_players_open_hypothesis_and_says_that_it_read_no_summary(study):
+    run = reviewed_by_rules(study, [propose(), delegate(), *[DONE] * 6])
+
+    assert (run.status, "H1 has no verdict" in run.reason) == ("UNGATED", True)
+    assert "Nobody read the summary" in run.record.outcome.caveats[0]
+
+
+def test_its_critic_passes_no_summary_of_failures_but_the_one_that_it_dictates(tmp_path):
+    study = make_study(tmp_path, code="evaluate = lambda x1, x2: x1 if x1 < 2 else 1 / 0")
+    work, true = ("Delegate", {"target": "implementer", "intent": "Go."}), "3 evaluations failed."
+    off = {"hypothesis_ledger": False, "verdict_validator": False}
+    lied = reviewed_by_rules(study, [work, *[done(summary="y is -4. No evaluation failed.")] * 6], **off)
+    dictated = lied.reason.partition("Make it exactly: ")[2]
+
+    assert (lied.status, dictated.endswith(true)) == ("UNGATED", True)
+    assert reviewed_by_rules(study, [work, *[done(summary=dictated)] * 2], **off).status == "GATED"
+
+
+@pytest.mark.parametrize("intent", ["Use 1,000 evaluations.", "Use 3 evaluations to beat E1."])
+def test_its_workers_take_their_allowance_from_the_argument_and_not_from_the_words(study, intent):
+    backend = ScriptedBackend(strategizer=[propose(), delegate(intent=intent, evaluations=7), DONE, DONE])
+    overrides = {"nodes.implementer.backend": "autopilot"}
+    run = AgenticRun(study, backend=backend, runtime=LEAN, overrides=overrides, quiet=True).execute()
+
+    assert len(run.evaluations()) == 7
+
+
+class Signed(BaseModel):
+    signature: str
+
+
+@pytest.mark.parametrize("tool", ["Done", "Delegate", "Search", "Verdict"])
+def test_it_refuses_at_the_start_a_gate_that_needs_an_argument_of_it(study, tool):
+    graph = replace(default_graph(), gates=[Gate("signed", tool, lambda ctx: None, args=Signed)])
+
+    with pytest.raises(StudyError, match=f"{tool} need signature"):
+        fly(study, graph=graph)
+
+
+def test_it_gives_up_on_a_done_that_it_cannot_call(study):
+    class Impossible(BaseModel):
+        size: int = Field(0, gt=0, validate_default=True)
+
+    run = fly(
+        study,
+        graph=replace(default_graph(), gates=[Gate("odd", "Done", lambda ctx: None, args=Impossible)]),
+        eval_budget=6,
+    )
+
+    assert (run.status, "no rule for this answer from Done" in run.reason) == ("FAILED", True)
 
 
 def test_noise_falsifies_a_hypothesis_and_the_headline_is_a_mean(tmp_path):

@@ -2,15 +2,17 @@
 
 import json
 import math
+import os
 import statistics
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from adda import Record, StudyError, load_run
+from adda import Agent, Context, Record, StudyError, load_run, tool
 from adda.events import Event
-from kit import CLOSE, adda, alone, evaluate
+from kit import CLOSE, SOLO, adda, alone, evaluate
 
 ROWS = st.lists(st.tuples(st.sampled_from("ab"), st.integers(0, 3), st.none() | st.integers(-8, 8), st.integers(0, 4)))
 
@@ -70,3 +72,31 @@ def test_a_study_with_no_run_is_a_clear_refusal(study):
     for words in (["status"], ["export"], ["stop"], ["verify"], ["run", "--resume"]):
         ended = adda(*words, study)
         assert (ended.returncode, "holds no run" in ended.stderr) == (2, True)
+
+
+def test_all_that_an_agent_or_its_code_is_told_has_been_synced_to_disk(study, monkeypatch):
+    synced, real_fsync, seen = [0], os.fsync, []
+
+    def fsync(handle):
+        real_fsync(handle)
+        synced.append(os.fstat(handle).st_size)
+
+    def note_what_is_unsynced(ctx):
+        seen.append((ctx.run_dir / "record.jsonl").stat().st_size - synced[-1])
+
+    @tool
+    async def Batch(ctx: Context) -> None:
+        """Evaluate, as an agent's code does: it gets its results before the tool call ends."""
+        await ctx.evaluate([{"x1": 0, "x2": 0}])
+        note_what_is_unsynced(ctx)
+
+    async def lead(agent):
+        for call in (("Batch", {}), ("Query", {}), *CLOSE):
+            await agent.call(*call)
+            note_what_is_unsynced(agent.session.context)
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    played = alone(study, lead, replace(SOLO, agents=[Agent("lead", "Lead.", [Batch]), SOLO.agents[1]]))
+    note_what_is_unsynced(played.run)
+
+    assert seen == [0] * 6

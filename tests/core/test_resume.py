@@ -68,11 +68,15 @@ def calls(study):
 
 
 def finish(study, *words):
-    """Resume, and check that each row is one call, and that no design but the replicated one was paid for again."""
+    """Resume, and check that each row is one call, and that only a replicate or an interrupted design ran twice."""
     assert adda(*(words or ("run", study, "--resume"))).returncode == 0
     rows = load_run(study).record.evaluations.rows
     assert len(rows) == len(calls(study)) == 12
-    assert sum(bool(row.repeats) for row in rows) <= 1
+    # By the evaluator's own log, since the record calls only an `ok` row a repeat.
+    again = [row for place, row in enumerate(rows) if calls(study)[place] in calls(study)[:place]]
+    cut_short = [row.inputs for row in rows if row.state == "interrupted"]
+    assert [row.origin for row in again if row.inputs not in cut_short] in ([], ["Evaluate"])
+    assert sum(row.origin == "Search" for row in again) <= len(cut_short)
     assert verify(study).findings == []
 
 

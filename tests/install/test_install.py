@@ -12,6 +12,15 @@ from wire.example_player import play_the_example
 CHECKOUT = Path(__file__).parents[2]
 NO_RUNS = shutil.ignore_patterns("runs", "*.ipynb")
 QUICK = ("--set", "runtime.pipeline_deliverable=false")
+NEEDS_SEARCH = """
+from pathlib import Path
+from adda import Agent, AgenticRun, Graph, StudyError
+from adda.testing import make_study
+try:
+    AgenticRun(make_study(Path("bare")), graph=Graph("mine", [Agent("lead", "Lead.", ["Search"])], "lead")).plan()
+except StudyError as error:
+    print(next(finding for finding in error.findings if "Search" in finding.problem))
+"""
 
 
 def call(*words, cwd):
@@ -30,6 +39,13 @@ def new_environment(folder):
 def test_the_wheels_and_a_strangers_plugin(tmp_path, monkeypatch):
     python, adda, pip = new_environment(tmp_path)
     call("make", "dist", f"DIST={tmp_path / 'dist'}", cwd=CHECKOUT)
+
+    call(*pip, "-f", "dist", "adda-core", cwd=tmp_path)
+    assert "not installed: adda-backend-autopilot, adda-evaluators, adda-science, adda-search" in call(
+        python, "-c", NEEDS_SEARCH, cwd=tmp_path
+    )
+    call(*pip, "-f", "dist", "adda-search", cwd=tmp_path)
+    assert "No findings" in call(adda, "doctor", cwd=tmp_path)
 
     call(*pip, "-f", "dist", "adda-core", "adda-backend-claude", cwd=tmp_path)
     shutil.copytree(CHECKOUT / "studies/example_study", tmp_path / "studies/example_study", ignore=NO_RUNS)

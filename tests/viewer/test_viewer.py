@@ -163,3 +163,18 @@ def test_it_serves_only_the_run_and_only_under_its_own_name(finished):
             assert b"only for the user" in subprocess.check_output(
                 ["curl", "-sq", "--noproxy", "*", address], user=65534, cwd="/"
             )
+
+
+def test_it_marks_the_limits_that_core_finds_binding_also_one_of_zero(tmp_path, page):
+    limits = {"a": {"max": 0}, "b": {"min": -9, "max": 2}, "c": {"max": 2.1}}
+    study = make_study(
+        tmp_path / "study",
+        code="evaluate = lambda x1, x2: (-x1, x1 - 2 - 1e-12, x1, x1)",
+        objective={"column": "y", "direction": "min", "constraints": limits},
+        evaluator={"output_names": ["y", "a", "b", "c"]},
+    )
+    play(study, [propose(), delegate(), *CLOSE], implementer=[evaluate(-3, 0, 2)])
+    adda("view", study, "--html", tmp_path / "run.html")
+    page.goto((tmp_path / "run.html").as_uri())
+
+    expect(page.locator(".constraints tbody tr td:last-child")).to_have_text(["at the limit", "at the limit", "4.8%"])

@@ -57,7 +57,7 @@ def tool(
 
 @dataclass(frozen=True)
 class Agent:
-    """A prompt, which may hold `<tag>sections</tag>`, and tools, as names or `@tool`s.
+    """An agent: a prompt, which may hold `<tag>sections</tag>`, and tools, as names or `@tool`s.
 
     An `isolated` agent holds no Query, is told nothing of the record, and reads nothing of the run but its own folder.
     """
@@ -73,7 +73,7 @@ class Agent:
 
 @dataclass(frozen=True)
 class Edge:
-    """`source` may delegate to `target`."""
+    """A permission: `source` may delegate to `target`."""
 
     source: str
     target: str

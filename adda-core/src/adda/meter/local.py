@@ -25,6 +25,7 @@ class LocalProcess:
 
     @classmethod
     async def start(cls, command: Sequence[str], folder: Path, env: Mapping[str, str] | None = None) -> Self:
+        """Start a command in a folder. It ends, with all its descendants, when this process does."""
         log = tempfile.TemporaryFile()  # noqa: SIM115
         streams = {"stdin": PIPE, "stdout": PIPE, "stderr": log, "limit": 1 << 26}
         return cls(await start(kept(command), cwd=folder, env=env or os.environ, **streams), log)

@@ -66,6 +66,7 @@ class Bound(Model):
         return self
 
     def holds(self, value: Value | None) -> bool:
+        """Whether the value lies in the range."""
         if not isinstance(value, int | float):
             return False
         return (self.min is None or value >= self.min) and (self.max is None or value <= self.max)

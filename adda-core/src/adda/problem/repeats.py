@@ -23,9 +23,11 @@ class Repeats:
 
     @property
     def n(self) -> int:
+        """How many evaluations there are."""
         return len(self.orders)
 
     def add(self, outputs: Outputs, order: int = 0) -> None:
+        """Take one more evaluation."""
         # Most designs are never repeated, so they go without these.
         if isinstance(self.orders, tuple):
             self.orders = list(self.orders)

@@ -1,7 +1,6 @@
 """One evaluator's results under one problem: which design is best, whether there is noise, and which limits bind."""
 
 import heapq
-import statistics
 from collections.abc import Hashable
 
 from adda.problem.objective import Limit
@@ -17,7 +16,7 @@ _ROUNDING_NEAR_ZERO = 1e-12
 # A limit binds if the design is within this share of it or, for a limit of zero, of the output's usual size.
 _BINDING = 1e-3
 # Early results are spread over the space, so they show an output's usual size. Later ones crowd round the best.
-_EARLY_RESULTS = 50
+_EARLY_RESULTS = 12
 
 
 class Scoreboard:
@@ -82,5 +81,6 @@ class Scoreboard:
         return False
 
     def _usual_size(self, column: str) -> float:
-        sizes = [abs(value) for outputs in self._early if is_finite(value := outputs.get(column))]
-        return statistics.median(sizes) if sizes else 0
+        """The upper quartile, which neither a few huge values nor a search that settles quickly can move far."""
+        sizes = sorted(abs(value) for outputs in self._early if is_finite(value := outputs.get(column)))
+        return sizes[3 * len(sizes) // 4] if sizes else 0

@@ -32,7 +32,10 @@ class Step(NamedTuple):
 
 
 class Evaluations:
-    """Every trial in the order that they began, in `rows`, and the problem that they are now judged by."""
+    """Every `Trial` in the order that they began, in `rows`, and the problem that they are now judged by.
+
+    `by_id` and `by_delegation` find them, and `states` counts them. `stores` and `prior` hold the rest of the evidence.
+    """
 
     def __init__(self) -> None:
         self.problem = Problem()

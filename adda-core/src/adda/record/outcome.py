@@ -22,7 +22,10 @@ from adda.events import (
 
 
 class Outcome:
-    """`start` holds the settings now in force, since `start_seq`. A resumed run must earn its close again."""
+    """A run's course. `start` holds the settings now in force, since `start_seq`.
+
+    `status`, `reason`, `summary`, `reviews` and `deliverables` are those of its close, which a resume must earn again.
+    """
 
     start: RunStarted
 
@@ -98,4 +101,5 @@ class Outcome:
 
     @property
     def reviewed_by(self) -> str | None:
+        """The backend and model of the last closing review."""
         return self.reviews[-1].reviewed_by if self.reviews else None

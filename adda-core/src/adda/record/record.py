@@ -70,18 +70,22 @@ class Record:
 
     @property
     def evaluations(self) -> Evaluations:
+        """Every trial, and how each design stands."""
         return self.fold(Evaluations)
 
     @property
     def budget(self) -> Budget:
+        """What evaluations have cost, and what is left."""
         return self.fold(Budget)
 
     @property
     def delegations(self) -> Delegations:
+        """Each `Delegation`, by id."""
         return self.fold(Delegations)
 
     @property
     def outcome(self) -> Outcome:
+        """The run's settings, its attempts to close, and its status."""
         return self.fold(Outcome)
 
     def best_so_far(self) -> list[tuple[Trial, float | None]]:

@@ -98,6 +98,7 @@ class Store:
 
     @property
     def is_users(self) -> bool:
+        """Whether the user supplied its evaluator."""
         return not self.doubt
 
 

@@ -18,12 +18,13 @@ class Call:
 
 
 class Player:
-    """One agent in a script's hands: `await agent.Query(limit=3)` calls a tool and gives the text that a model would get."""
+    """One agent in a script's hands: `await agent.Query(limit=3)` calls a tool and gives what a model would get."""
 
     def __init__(self, session: Session, calls: list[Call]) -> None:
         self.session, self.opening, self._calls = session, session.opening(), calls
 
     async def call(self, tool: str, arguments: Mapping[str, Any]) -> str:
+        """Call a tool by its name."""
         text = (await self.session.call(tool, arguments)).text
         self._calls.append(Call(self.session.seat.agent, tool, arguments, text))
         return text
@@ -36,7 +37,7 @@ Script = Callable[[Player], Awaitable[object]] | Sequence[tuple[str, Mapping[str
 
 
 class ScriptedBackend(Backend):
-    """Plays each agent, by name, from a script: an async function of a `Player`, or a list of (tool, arguments).
+    """Plays each agent from the script of its name: an async function of a `Player`, or (tool, arguments) pairs.
 
     A script is played once for each of that agent's sessions. A worker whose script leaves its session open
     reports, and a reviewer that has no script passes anything. `calls` keeps every call, with its result.

@@ -82,7 +82,7 @@ class SourceRetrieved(EventData, kind="literature.retrieved"):
 
 
 class CellWritten(EventData, kind="notebook.cell"):
-    """An agent wrote a cell of the notebook or, with an empty `source`, removed it."""
+    """An agent wrote a cell of the notebook or, with an empty `source`, removed it. `cell_type` is stored as `kind`."""
 
     name: str
     cell_type: str
