@@ -132,7 +132,18 @@ class PriorRead(EventData, kind="prior"):
     rows: list[Any]
 
 
-class EvaluationStarted(EventData, kind="evaluation.started"):
+class _Frequent:
+    """For the kinds that make up nearly all of a large record. Their data is used as it is, and not copied."""
+
+    @classmethod
+    def of(cls, event: Event) -> Self:
+        """An absent field falls back on the class's default, so none may need a factory."""
+        data = object.__new__(cls)
+        data.__dict__ = event.data
+        return data
+
+
+class EvaluationStarted(_Frequent, EventData, kind="evaluation.started"):
     """A trial began, and its `cost` was reserved. `origin` is the tool that asked for it.
 
     In a lookup, `inputs` is the table's own design, which lay at `distance` from the `query`.
@@ -150,7 +161,7 @@ class EvaluationStarted(EventData, kind="evaluation.started"):
     distance: float | None = None
 
 
-class EvaluationEnded(EventData, kind="evaluation.ended"):
+class EvaluationEnded(_Frequent, EventData, kind="evaluation.ended"):
     """A trial ended. `cost`, if given, replaces what was reserved. `nonfinite` holds the outputs that JSON cannot.
 
     Of a failure, `reason` is for people. `error` is the class of the exception, and `message` is its text alone.

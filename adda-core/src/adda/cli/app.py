@@ -33,7 +33,7 @@ def call(app: typer.Typer, words: Sequence[str], name: str) -> None:
 
 
 def _refuse(error: StudyError) -> NoReturn:
-    from adda.terminal.plain import print_findings
+    from adda.terminal.findings import print_findings
 
     print_findings(error.findings)
     sys.exit(REFUSED)

@@ -87,7 +87,8 @@ def _report(found: "Examination", as_json: bool) -> None:
     from dataclasses import asdict
 
     from adda.record.views import strict_json
-    from adda.terminal.plain import Terminal, print_findings
+    from adda.terminal.findings import print_findings
+    from adda.terminal.plain import Terminal
     from adda.terminal.summary import print_rows
 
     if as_json:
@@ -126,7 +127,7 @@ def plugins() -> None:
     """List what is installed, by kind."""
     from adda.plan.hooks import KINDS
     from adda.plan.plugins import load_plugins, name_of
-    from adda.terminal.plain import print_findings
+    from adda.terminal.findings import print_findings
 
     installed = load_plugins()
     for kind in KINDS:

@@ -1,6 +1,7 @@
 """The `objective` block of the config, and the goal and limits that it is read as."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -16,7 +17,7 @@ class Goal:
     column: str
     direction: Literal["min", "max"]
 
-    @property
+    @cached_property
     def sign(self) -> int:
         """Multiply a value by this, and lower is better."""
         return 1 if self.direction == "min" else -1

@@ -11,28 +11,28 @@ class Repeats:
 
     One NaN makes that output's mean NaN, since an unknown is never a pass. An output that an evaluation lacks
     altogether was not measured, and is left out of the mean. A label keeps its first value.
-    `orders` holds the number that each evaluation was added with. `Scoreboard` sets `violations` and `noisy`.
+    `first` is the `order` that it began with. `Scoreboard` sets `violations` and `noisy`.
     """
 
-    __slots__ = ("_counts", "_squares", "means", "noisy", "orders", "violations")
+    __slots__ = ("_counts", "_later", "_squares", "first", "means", "n", "noisy", "violations")
 
     def __init__(self, outputs: Outputs, order: int = 0) -> None:
-        self.means = outputs
-        self.orders: tuple[int] | list[int] = (order,)
+        self.means, self.first, self.n = outputs, order, 1
         self.violations, self.noisy = "", False
 
     @property
-    def n(self) -> int:
-        """How many evaluations there are."""
-        return len(self.orders)
+    def orders(self) -> list[int]:
+        """The `order` that each evaluation was added with."""
+        return [self.first, *self._later] if self.n > 1 else [self.first]
 
     def add(self, outputs: Outputs, order: int = 0) -> None:
         """Take one more evaluation."""
         # Most designs are never repeated, so they go without these.
-        if isinstance(self.orders, tuple):
-            self.orders = list(self.orders)
+        if self.n == 1:
+            self._later: list[int] = []
             self._counts, self._squares = dict.fromkeys(self.means, 1), dict[str, float]()
-        self.orders.append(order)
+        self._later.append(order)
+        self.n += 1
         means = {**self.means}
         for name, value in outputs.items():
             mean = means.setdefault(name, value)

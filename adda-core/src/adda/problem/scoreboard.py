@@ -1,6 +1,7 @@
 """One evaluator's results under one problem: which design is best, whether there is noise, and which limits bind."""
 
 import heapq
+import math
 from collections.abc import Hashable
 
 from adda.problem.objective import Limit
@@ -17,16 +18,23 @@ _ROUNDING_NEAR_ZERO = 1e-12
 _BINDING = 1e-3
 # Early results are spread over the space, so they show an output's usual size. Later ones crowd round the best.
 _EARLY_RESULTS = 12
+_LAST = math.inf, 0
 
 
 class Scoreboard:
-    """Judges each design by the mean of its evaluations. `noisy` is whether any design's repeats have differed."""
+    """Judges each design by the mean of its evaluations.
+
+    `best` is the best feasible design, and `noisy` is whether any design's repeats have differed.
+    """
 
     def __init__(self, problem: Problem) -> None:
         self.problem, self.noisy = problem, False
         self._designs: dict[Hashable, Repeats] = {}
         self._early: list[Outputs] = []
-        self._ranking: list[tuple[float, int, int, int, Repeats]] = []
+        self.best: Repeats | None = None
+        self._best_standing = _LAST
+        self._unranked: list[Repeats] = []
+        self._ranking: list[tuple[tuple[float, int], int, int, Repeats]] = []
 
     def __len__(self) -> int:
         """How many distinct designs it holds."""
@@ -42,21 +50,32 @@ class Scoreboard:
             repeats.add(outputs, order)
         else:
             repeats = self._designs[key] = Repeats(outputs, order)
-        if goal := self.problem.goal:
+        if self.problem.goal:
             repeats.violations = "; ".join(self.problem.violations(repeats.means))
-            ranking, orders = self._ranking, repeats.orders
-            if not repeats.violations:
-                score = goal.sign * float(repeats.means[goal.column])
-                heapq.heappush(ranking, (score, orders[0], len(orders), id(repeats), repeats))
-            # A repeat changes a design's mean, which leaves its older entries stale.
-            while ranking and ranking[0][2] != len(ranking[0][-1].orders):
-                heapq.heappop(ranking)
+            self._rank(repeats)
         return repeats
 
-    @property
-    def best(self) -> Repeats | None:
-        """The best feasible design."""
-        return self._ranking[0][-1] if self._ranking else None
+    def _rank(self, repeats: Repeats) -> None:
+        """Keeps `best` up to date. The others need to be in order only when the best itself has been repeated."""
+        self._unranked.append(repeats)
+        if repeats is self.best:
+            for each in self._unranked:
+                if not each.violations:
+                    heapq.heappush(self._ranking, (self.standing(each), each.n, id(each), each))
+            self._unranked.clear()
+            # A repeat changes a design's mean, which leaves its older entries stale.
+            while self._ranking and self._ranking[0][1] != self._ranking[0][-1].n:
+                heapq.heappop(self._ranking)
+            self.best = self._ranking[0][-1] if self._ranking else None
+            self._best_standing = self.standing(self.best) if self.best else _LAST
+        elif not repeats.violations and (standing := self.standing(repeats)) < self._best_standing:
+            self.best, self._best_standing = repeats, standing
+
+    def standing(self, repeats: Repeats) -> tuple[float, int]:
+        """What feasible designs are sorted by, the best first."""
+        goal = self.problem.goal
+        assert goal
+        return goal.sign * float(repeats.means[goal.column]), repeats.first
 
     def binding(self, outputs: Outputs) -> list[Limit]:
         """The limits that a design with these outputs lies on."""

@@ -1,10 +1,9 @@
 """The fold of what evaluations have cost, for the run and for each delegation's allowance."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator
 
-from adda.events import DelegationStarted, EvaluationEnded, EvaluationStarted, Event, RunResumed, RunStarted
+from adda.events import DelegationStarted, Event, RunResumed, RunStarted
 
 
 class Budget:
@@ -19,36 +18,28 @@ class Budget:
         self.eval_limit: int | None = None
         self.spent: float = 0
         self._allowances: dict[str, int] = {}
-        self._used: Counter[str] = Counter()
+        self._used: dict[str, float] = {}
         # For each delegation, those whose allowance it spends: itself and those above it.
         self._payers: dict[str | None, tuple[str, ...]] = {None: ()}
-        self._running: dict[str, EvaluationStarted] = {}
 
     def apply(self, event: Event) -> None:
+        """Takes the caps from the events that set them. The fold of trials calls `charge`, so rows are read once."""
         match event.kind:
-            case EvaluationStarted.kind:
-                started = EvaluationStarted.of(event)
-                self._running[started.id] = started
-                self._charge(started.delegation, started.cost)
-            case EvaluationEnded.kind:
-                ended = EvaluationEnded.of(event)
-                started = self._running.pop(ended.id)
-                if ended.cost is not None:
-                    self._charge(started.delegation, ended.cost - started.cost)
             case DelegationStarted.kind:
                 new = DelegationStarted.of(event)
                 self._payers[new.id] = self._payers[new.parent]
                 if new.allowance is not None:
-                    self._allowances[new.id] = new.allowance
+                    self._allowances[new.id], self._used[new.id] = new.allowance, 0
                     self._payers[new.id] += (new.id,)
             case RunStarted.kind | RunResumed.kind:
                 settings = RunStarted.of(event)
                 self.eval_budget, self.eval_limit = settings.eval_budget, settings.eval_limit
 
-    def _charge(self, delegation: str | None, cost: float) -> None:
+    def charge(self, delegation: str | None, cost: float) -> None:
+        """Reserve a trial's cost or, with the difference from that, settle it."""
         self.spent += cost
         for payer in self._payers[delegation]:
-            self._used[payer] += cost  # type: ignore[assignment]
+            self._used[payer] += cost
 
     @property
     def total(self) -> int | None:
@@ -67,20 +58,22 @@ class Budget:
 
     def left(self, delegation: str | None = None) -> int | None:
         """How many more evaluations that delegation, or the run, may plan on; None if nothing limits them."""
-        rooms = [room for room, _ in self._caps(delegation, within_budget=True)]
+        rooms = [room for room, _, _ in self._caps(delegation, within_budget=True)]
         return max(0, math.floor(min(rooms))) if rooms else None
 
     def refusal(self, delegation: str | None, *, within_budget: bool = False) -> str | None:
         """Why that delegation may start no further evaluation. With `within_budget`, `eval_budget` is a cap too."""
-        return next((why for room, why in self._caps(delegation, within_budget) if room < 1), None)
+        for room, cap, sentence in self._caps(delegation, within_budget):
+            if room < 1:
+                return f"{sentence.format(cap)} Work with those on the record."
+        return None
 
-    def _caps(self, delegation: str | None, within_budget: bool) -> Iterator[tuple[float, str]]:
-        """The room under each cap, and what an agent is told once there is none."""
-        go_on = "Work with those on the record."
+    def _caps(self, delegation: str | None, within_budget: bool) -> Iterator[tuple[float, int, str]]:
+        """The room under each cap, its size, and what an agent is told once it is reached."""
         if (limit := self.eval_limit) is not None:
-            yield limit - self.spent, f"The hard limit of {limit} evaluations (eval_limit) is reached. {go_on}"
+            yield limit - self.spent, limit, "The hard limit of {} evaluations (eval_limit) is reached."
         if within_budget and (budget := self.eval_budget) is not None:
-            yield budget - self.spent, f"The budget of {budget} evaluations is spent. {go_on}"
+            yield budget - self.spent, budget, "The budget of {} evaluations is spent."
         for payer in self._payers[delegation]:
             allowed = self._allowances[payer]
-            yield allowed - self._used[payer], f"The allowance of {payer}, {allowed} in all, is spent. {go_on}"
+            yield allowed - self._used[payer], allowed, f"The allowance of {payer}, {{}} in all, is spent."

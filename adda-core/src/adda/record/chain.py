@@ -5,6 +5,7 @@ import json
 import os
 from collections import deque
 from collections.abc import Iterator
+from operator import itemgetter
 from pathlib import Path
 from typing import IO
 
@@ -15,6 +16,7 @@ from adda.events import Event
 
 RECORD = "record.jsonl"
 _SEAL = len(',"hash":""}\n') + 64
+_fields_of = itemgetter(*Event._fields)
 _encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 
 
@@ -32,7 +34,7 @@ def parse(line: bytes) -> Event:
     except ValueError:
         # The quick parser refuses half of a surrogate pair, which a model's text may hold.
         fields = json.loads(line)
-    return Event(fields["seq"], fields["time"], fields["kind"], fields["data"])
+    return Event._make(_fields_of(fields))
 
 
 def read_chain(file: IO[bytes], digest: str = "", seen: int = 0) -> Iterator[tuple[Event, str]]:

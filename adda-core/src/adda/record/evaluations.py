@@ -18,6 +18,7 @@ from adda.events import (
     StoreDeclared,
 )
 from adda.problem import Limit, Problem, Repeats, Scoreboard, Space
+from adda.record.budget import Budget
 from adda.record.trials import Prior, Result, Store, Trial
 
 _SEQ = attrgetter("seq")
@@ -40,6 +41,7 @@ class Evaluations:
     def __init__(self) -> None:
         self.problem = Problem()
         self.declared_by: str | None = None
+        self.budget = Budget()
         self.stores: dict[str, Store] = {}
         self.prior: list[Prior] = []
         self.rows: list[Trial] = []
@@ -68,6 +70,8 @@ class Evaluations:
                 self.prior += [Prior(read.source, inputs, outputs) for inputs, outputs in read.rows]
             case ProblemDeclared.kind:
                 self._declare(ProblemDeclared.of(event))
+            case _:
+                self.budget.apply(event)
 
     def _start(self, it: EvaluationStarted, seq: int) -> None:
         row = Trial(
@@ -87,11 +91,13 @@ class Evaluations:
         self.by_id[row.id] = row
         self.by_delegation[row.delegation].append(row)
         self.states["running"] += 1
+        self.budget.charge(row.delegation, row.cost)
 
     def _end(self, ended: EvaluationEnded, seq: int) -> None:
         row = self.by_id[ended.id]
         row.state, row.ended, row.seconds = ended.state, seq, ended.seconds
         if ended.cost is not None:
+            self.budget.charge(row.delegation, ended.cost - row.cost)
             row.cost = ended.cost
         self.states["running"] -= 1
         self.states[row.state] += 1
@@ -116,9 +122,9 @@ class Evaluations:
     def _judge(self, row: Trial, seq: int) -> None:
         board = self._boards[row.store, row.revision]
         design = self._design_of[row.id] = board.add(row.inputs, row.outputs, row.seq)
-        repeated = design.orders[0] != row.seq
-        row.repeats = self._row_at(design.orders[0]).id if repeated else None
-        if repeated or design is board.best:
+        if design.n > 1:
+            row.repeats = self._row_at(design.first).id
+        if design.n > 1 or design is board.best:
             steps = self._steps[row.store, row.revision]
             value = self.problem.value(board.best.means) if board.best else None
             if value != (steps[-1].value if steps else None):
@@ -207,7 +213,8 @@ class Evaluations:
 
     def result(self, evaluation_id: str) -> Result:
         """The design of an `ok` evaluation, with all its repeats."""
-        row, design, goal = self.by_id[evaluation_id], self._design_of[evaluation_id], self.problem.goal
+        row, goal = self.by_id[evaluation_id], self.problem.goal
+        design = self._design_of[row.id]
         value = self.problem.value(design.means)
         spread = design.spread(goal.column) if goal and value is not None else None
         evidence, means = self.stores[row.store].evidence, dict(design.means)
@@ -242,8 +249,7 @@ class Evaluations:
     def best(self, stores: Iterable[Store] | None = None) -> Result | None:
         """The best design that counts, over each store's current revision. The earlier one wins a tie."""
         scored = (store for store in (self.stores.values() if stores is None else stores) if not self.unscored(store))
-        leaders = [best for store in scored if (best := self.scoreboard(store.name).best)]
-        if not leaders or not (goal := self.problem.goal):
-            return None
-        first = min(leaders, key=lambda design: (goal.score(float(design.means[goal.column])), design.orders[0]))
-        return self.result(self._row_at(first.orders[0]).id)
+        boards = (self.scoreboard(store.name) for store in scored)
+        standings = [board.standing(board.best) for board in boards if board.best]
+        # A standing ends in the position of that design's first row.
+        return self.result(self._row_at(min(standings)[-1]).id) if standings else None

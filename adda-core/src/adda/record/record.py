@@ -2,7 +2,7 @@
 
 from bisect import bisect
 from collections.abc import Iterable
-from typing import Protocol, TypeVar, cast
+from typing import Protocol, TypeVar
 
 from adda.errors import Finding, StudyError
 from adda.events import FORMAT, Event, EventData, RunResumed, RunStarted
@@ -57,11 +57,11 @@ class Record:
     def fold(self, kind: type[F]) -> F:
         """This record's one instance of `kind`, brought up to date. Each event is applied to it once."""
         state, seen = self._folds.get(kind) or (kind(), 0)
-        if seen < len(self.events) or not seen:
-            for event in self.events[seen:]:
+        if (new := self.events[seen:]) or not seen:
+            for event in new:
                 state.apply(event)
-            self._folds[kind] = state, len(self.events)
-        return cast(F, state)
+            self._folds[kind] = state, seen + len(new)
+        return state  # type: ignore[return-value]
 
     @property
     def problem(self) -> Problem:
@@ -76,7 +76,7 @@ class Record:
     @property
     def budget(self) -> Budget:
         """What evaluations have cost, and what is left."""
-        return self.fold(Budget)
+        return self.fold(Evaluations).budget
 
     @property
     def delegations(self) -> Delegations:

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict
 from datetime import UTC, datetime
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ Views = Mapping[str, Callable[[Record], str]]
 STATUS = "run_status.json"
 # The layout of run_status.json, which only ever gains keys. It is not the record's format.
 STATUS_FORMAT = 1
+_FORMULA_SIGNS = frozenset("=+-@")
 OWN_COLUMNS = ("_id", "_state", "_store", "_delegation")
 LAST_COLUMNS = ("_counts", "_revision", "_seconds", "_reason", "_cost", "_origin")
 
@@ -108,7 +110,7 @@ def table(record: Record) -> tuple[list[str], list[list[Any]]]:
     rows = [
         [
             *(row.id, row.state, row.store, row.delegation),
-            *map(row.get, names),
+            *map((row.inputs | row.outputs).get, names),
             *(int(not evaluations.why_not_counted(row.id)), row.revision, row.seconds, row.reason),
             *(row.cost, row.origin),
             *((row.query and json.dumps(row.query), row.distance) if lookup else ()),
@@ -127,7 +129,7 @@ def evaluations_csv(record: Record) -> str:
 def as_csv(header: Iterable[str], rows: Iterable[Iterable[Any]]) -> str:
     """A table as CSV in which text stays text, also in a spreadsheet."""
     out = io.StringIO()
-    csv.writer(out, lineterminator="\n").writerows(map(_as_text, row) for row in (header, *rows))
+    csv.writer(out, lineterminator="\n").writerows(map(_as_text, chain([header], rows)))
     return out.getvalue()
 
 
@@ -136,9 +138,9 @@ def evaluations_json(record: Record) -> str:
     return strict_json([dict(zip(header, row, strict=True)) for row in rows])
 
 
-def _as_text(cell: Any) -> Any:
+def _as_text(row: Iterable[Any]) -> list[Any]:
     """A spreadsheet would run text that starts like a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+    return [f"'{cell}" if isinstance(cell, str) and cell.lstrip()[:1] in _FORMULA_SIGNS else cell for cell in row]
 
 
 def strict_json(value: Any) -> str:

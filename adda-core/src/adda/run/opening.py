@@ -30,7 +30,7 @@ def record_opening(plan: Plan, ready: Preflight, overrides: dict[str, Any], writ
         writer.append(ProblemDeclared("config", config.problem.as_config()))
     for source, rows in ready.prior.items():
         writer.append(PriorRead(source, rows))
-    packages = {package.name: package.version for package in distributions()}
+    packages = {about["Name"]: about["Version"] for package in distributions() if (about := package.metadata)}
     replace_file(run_dir / "inputs" / BRIEF, plan.study.brief + "\n")
     replace_file(run_dir / "inputs" / CONFIG, dump_yaml(config.model_dump(mode="json")))
     replace_file(run_dir / "inputs" / "versions.json", strict_json({"python": platform.python_version(), **packages}))

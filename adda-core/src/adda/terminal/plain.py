@@ -1,12 +1,8 @@
 """Printing that reads no markup."""
 
 import contextlib
-from collections.abc import Iterable
 
 from rich.console import Console
-
-from adda.errors import Finding
-from adda.terminal.text import printable
 
 
 class Terminal(Console):
@@ -23,11 +19,3 @@ class Terminal(Console):
         self.quiet = True
         with contextlib.suppress(SystemExit):
             super().on_broken_pipe()
-
-
-def print_findings(findings: Iterable[Finding], stderr: bool = True) -> None:
-    """Print each problem, with its fix below it."""
-    terminal = Terminal(stderr=stderr)
-    for finding in findings:
-        terminal.print(printable(finding.problem), style="red", soft_wrap=True)
-        terminal.print(f"  {printable(finding.fix)}", soft_wrap=True)

@@ -65,7 +65,7 @@ def _best_of(rows: list[Trial], problem: Problem) -> Trial | None:
     for place, row in enumerate(rows):
         if row.state == "ok":
             board.add(row.inputs, row.outputs, place)
-    return rows[board.best.orders[0]] if board.best else None
+    return rows[board.best.first] if board.best else None
 
 
 def _space(declared: Space, given: Mapping[str, Variable]) -> Space:
