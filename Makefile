@@ -46,7 +46,7 @@ lint: .venv/ready
 
 bench: .venv/bench
 	$(BIN)/python benchmarks/search/run.py --plot docs/images/convergence.png
-	$(foreach name,speed lookup slots swarm tokens,$(BIN)/python benchmarks/$(name).py &&) true
+	$(foreach name,noise speed lookup slots swarm tokens,$(BIN)/python benchmarks/$(name).py &&) true
 
 .venv/bench: .venv/ready
 	$(BIN)/uv pip install -q --compile-bytecode --python $(BIN)/python -c pins.txt --group bench

@@ -123,6 +123,7 @@ MODULES = ("adda", *(f"adda.{name}" for name in (*AUDIENCES, "formatting", "syst
 ALIASES = {
     "Design": "A mapping from each input's name to its value.",
     "Launch": "An async function that starts a command in a folder, and gives a `Channel` to it.",
+    "MARGIN": "How many standard deviations inside a noisy limit an optimiser should aim.",
     "Name": "For a pydantic field or a tool's argument: the name of an input or an output.",
     "Outputs": "A mapping from each output's name to its value.",
     "Scalar": "For a pydantic field or a tool's argument: a finite number or a label.",

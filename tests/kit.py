@@ -104,17 +104,25 @@ def _not_strict(constant):
     raise ValueError(f"{constant} is not JSON")
 
 
-def play(study, strategizer, runtime=None, options=None, **scripts):
+def _vouched(options, confirm):
+    """Unless a test is about confirming the answer, its evaluator is declared exact, so that all rows are its own."""
+    return options | {"overrides": {"evaluator.deterministic": not confirm} | options.get("overrides", {})}
+
+
+def play(study, strategizer, runtime=None, options=None, confirm=False, **scripts):
     """On the default graph, without its slow features unless `runtime` asks. Its critic passes anything."""
     backend = ScriptedBackend(strategizer=strategizer, **scripts)
     options = {"review_statement": False, "quiet": True, "runtime": LEAN | (runtime or {})} | (options or {})
-    return Played(AgenticRun(study, backend=backend, **options).execute(), backend)
+    return Played(AgenticRun(study, backend=backend, **_vouched(options, confirm)).execute(), backend)
 
 
-def alone(study, lead, graph=SOLO, options=None, **scripts):
+def alone(study, lead, graph=SOLO, options=None, confirm=False, **scripts):
     """On a graph with no features, whose entry agent does the work itself."""
     backend = ScriptedBackend(lead=lead, **scripts)
-    return Played(AgenticRun(study, graph=graph, backend=backend, quiet=True, **(options or {})).execute(), backend)
+    return Played(
+        AgenticRun(study, graph=graph, backend=backend, quiet=True, **_vouched(options or {}, confirm)).execute(),
+        backend,
+    )
 
 
 def command(*words, module="adda.cli.app"):

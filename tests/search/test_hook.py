@@ -131,4 +131,5 @@ def test_a_design_outside_the_space_is_blamed_on_the_optimiser(study):
     plan, calls = [propose(), delegate(), *CLOSE], [("Search", {"evaluations": 3})]
     played = play(study, plan, options=Plugin(Stray).options, implementer=calls)
 
-    assert "The optimiser asked for a design outside the space: x1 is 99" in played.results("Search")[0]
+    assert played.status == "FAILED"
+    assert "the optimiser asked for a design outside the space: x1 is 99" in played.reason

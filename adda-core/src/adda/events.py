@@ -11,6 +11,8 @@ from adda.problem import Value
 
 FORMAT = 2
 DEFAULT_STORE = "default"
+# The origins of the trials that the host makes itself: to confirm the answer, and to see if the evaluator still works.
+CONFIRMATION, HEALTH_CHECK = "confirmation", "health check"
 Status = Literal["RUNNING", "GATED", "UNGATED", "FAILED"]
 Position = Literal["entry", "worker", "reviewer", "advisor"]
 Effect = Literal["refuse", "hold", "note"]
@@ -27,7 +29,7 @@ class Event(NamedTuple):
 
 @dataclass_transform(eq_default=False, field_specifiers=(field,))
 class EventData:
-    """The typed data of one kind of event. Subclass it with a `kind`, and list fields that JSON can hold."""
+    """The typed data of one kind of event, as in `class Noted(EventData, kind="my.noted")`, with fields for JSON."""
 
     kind: ClassVar[str]
 
@@ -86,6 +88,7 @@ class RunStarted(EventData, kind="run.started"):
     overrides: dict[str, list[Any]]
     verifying_gates: list[str] = field(default_factory=list)
     optimisers: list[str] = field(default_factory=list)
+    deterministic: bool = False
 
 
 class RunResumed(RunStarted, kind="run.resumed"):
@@ -178,6 +181,18 @@ class EvaluationEnded(_Frequent, EventData, kind="evaluation.ended"):
     reason: str | None = None
     error: str | None = None
     message: str | None = None
+
+
+class DesignTested(EventData, kind="evaluation.confirmation"):
+    """The host tried to confirm the design of this row. `needed` is how many more evaluations should settle it.
+
+    A statistical test that failed `counts`: each later one is allowed less risk.
+    """
+
+    id: str
+    confirmed: bool
+    needed: int | None
+    counts: bool = False
 
 
 class DelegationStarted(EventData, kind="delegation.started"):

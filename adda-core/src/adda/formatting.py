@@ -12,13 +12,14 @@ from adda.record.describe import (
     number,
     plural,
 )
-from adda.record.views import as_csv, evaluations_csv, strict_json
+from adda.record.views import as_csv, caveats, evaluations_csv, strict_json
 from adda.study.yaml12 import dump_yaml
 from adda.terminal.narration import narrate
 from adda.terminal.text import printable
 
 __all__ = [
     "as_csv",
+    "caveats",
     "describe_coverage",
     "describe_record",
     "describe_repeats",

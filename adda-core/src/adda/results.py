@@ -2,6 +2,7 @@
 
 from adda.record.breakdown import why_broken
 from adda.record.budget import Budget
+from adda.record.confirmation import left_to_search, reserve
 from adda.record.delegations import Delegation
 from adda.record.evaluations import Evaluations
 from adda.record.outcome import Outcome
@@ -21,5 +22,7 @@ __all__ = [
     "Trial",
     "Where",
     "find_runs",
+    "left_to_search",
+    "reserve",
     "why_broken",
 ]

@@ -1,7 +1,7 @@
 """The sentences of a summary that follow from the record alone."""
 
 from adda import Record
-from adda.formatting import number, plural
+from adda.formatting import describe_repeats, number, plural
 
 
 def finding(record: Record) -> str:
@@ -19,7 +19,10 @@ def setbacks(record: Record) -> list[str]:
     """What went against the run, which the charter says must be reported."""
     headline, states, sentences = record.headline, record.evaluations.states, []
     if headline and record.evaluations.noisy:
-        sentences.append(f"The evaluator is noisy, and that value is the mean of {headline.n}.")
+        names = ", ".join(record.evaluations.scoreboard(headline.store).noise())
+        sentences.append(f"The evaluator is noisy in {names} ({describe_repeats(headline)}).")
+    if glitches := record.evaluations.glitches:
+        sentences.append(f"{plural(len(glitches), 'result')} did not repeat.")
     if failed := states["failed"] + states["timeout"]:
         sentences.append(f"{plural(failed)} failed.")
     if states["interrupted"]:

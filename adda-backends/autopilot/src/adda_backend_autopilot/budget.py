@@ -1,6 +1,8 @@
 """How many evaluations autopilot allows itself."""
 
 from adda.backends import Session
+from adda.problem import design_key
+from adda.results import left_to_search
 
 
 def left(session: Session) -> int:
@@ -10,6 +12,18 @@ def left(session: Session) -> int:
     if allowed is not None and (budget.total is not None or session.delegation):
         return allowed
     return max(0, int(20 + 20 * len(session.context.space) - budget.spent))
+
+
+def left_for_search(session: Session) -> int:
+    """The same, less what is kept back for confirming the answer."""
+    allowed = left_to_search(session.record, session.context.delegation_id)
+    return max(0, left(session) - 1) if session.record.budget.total is None and not session.delegation else allowed or 0
+
+
+def attempted(session: Session) -> int:
+    """How many distinct designs have been tried, with or without success."""
+    rows = session.record.evaluations.admissible(session.record.evaluations.rows)
+    return len({design_key(row.inputs) for row in rows if row.state == "ok" or row.has_failed})
 
 
 def tried(session: Session) -> int:

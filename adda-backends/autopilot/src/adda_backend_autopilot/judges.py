@@ -14,17 +14,14 @@ async def criticise(session: Session) -> None:
 
 def _faults_in_the_work(session: Session) -> Iterator[str]:
     record = session.record
-    evaluations, headline, best = record.evaluations, record.headline, record.evaluations.leader()
-    if (tried := budget.tried(session)) < (enough := budget.enough(session)):
-        yield f"Only {tried} designs were scored, and fewer than {enough} say nothing of this space. Raise eval_budget."
+    is_exhausted = budget.attempted(session) >= session.context.space.size > 1
+    if (tried := budget.tried(session)) < (enough := budget.enough(session)) and not is_exhausted:
+        remedy = "" if budget.left_for_search(session) else " Raise eval_budget."
+        yield f"Only {tried} designs were scored, and fewer than {enough} say nothing of this space.{remedy}"
     if record.budget.is_overspent:
         yield f"{record.budget.spent} evaluations were made on a budget of {record.budget.eval_budget}."
-    if headline and best and headline.value != best.value:
-        yield f"The headline is {headline.id}, but {best.id} is better."
-    if headline and headline.n < 2 and evaluations.noisy:
-        yield f"The evaluator is noisy, and {headline.id} was measured once, so it may be luck. Raise eval_budget."
-    if headline and (unlucky := _failed_repeats(session, headline.inputs)):
-        yield f"The design of {headline.id} failed when it was evaluated as {', '.join(unlucky)}."
+    if best := record.outdone_by:
+        yield f"The headline is not the best design, which is {best.id}."
     for name, hypothesis in record.fold(Ledger).items():
         if hypothesis.status == "OPEN":
             yield f"{name} has no verdict (Charter §9)."
@@ -42,11 +39,6 @@ def _faults_in_the_summary(session: Session) -> Iterator[str]:
     wanted = " ".join([account.finding(record), *setbacks])
     if (setbacks or (record.problem.goal and not record.headline)) and summary != wanted:
         yield f"Rules cannot tell whether the summary reports what went wrong (Charter §9). Make it exactly: {wanted}"
-
-
-def _failed_repeats(session: Session, design: object) -> list[str]:
-    rows = session.record.evaluations.rows
-    return [row.id for row in rows if row.has_failed and row.inputs == design]
 
 
 async def referee(session: Session) -> None:

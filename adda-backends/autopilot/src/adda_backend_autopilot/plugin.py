@@ -39,6 +39,7 @@ class Autopilot(Backend):
     name = "autopilot"
     default_model = "rules"
     takes_model = False
+    keeps_to_budget = True
 
     async def check(self, study: Study, seats: Sequence[Seat]) -> list[Finding]:
         findings = []

@@ -5,7 +5,6 @@ from adda.formatting import describe_result
 from adda.problem import design_key
 from adda_backend_autopilot import budget
 
-_REPEATS_UNDER_NOISE = 4
 _DESIGNS_A_CALL = 1000
 
 
@@ -41,12 +40,9 @@ async def _read_the_table(session: Session) -> bool:
 
 
 async def repeat_the_best(session: Session) -> None:
-    """Under noise the leader was probably lucky, so whichever design leads is repeated until its mean has held."""
+    """Once. If that differs, the host goes on from there when the run closes."""
     record = session.record
-    for made in range(_allowance(session, default=1)):
-        best = record.evaluations.best()
-        if not best or (made and best.n >= (_REPEATS_UNDER_NOISE if record.evaluations.noisy else 2)):
-            break
+    if (best := record.evaluations.best()) and _allowance(session, default=1):
         await session.call("Evaluate", {"designs": [best.inputs], "replicate": True})
     best = record.evaluations.best()
     found = f"The best is {describe_result(best)}." if best else "No design counts."

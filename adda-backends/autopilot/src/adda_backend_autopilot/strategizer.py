@@ -1,4 +1,4 @@
-"""The strategizer's policy: search, repeat the best design, try to beat it, and report what the rows say."""
+"""The strategizer's policy: search, try to beat the best design, repeat it, and report what the rows say."""
 
 import statistics
 from typing import Any
@@ -16,9 +16,9 @@ _MILESTONES = (
     ("oracle", "SKIPPED", "Rules cannot judge the evaluator's physics. They test only whether it repeats."),
 )
 _METHOD = (
-    "Autopilot followed a fixed plan. It gave about four fifths of the budget to a surrogate-model search, evaluated "
-    "the best design again to test for noise, and spent the rest trying to beat that design, also from other parts "
-    "of the space. If no design was feasible, the whole budget went to looking for one."
+    "Autopilot followed a fixed plan. It gave about four fifths of the budget to a surrogate-model search, and "
+    "the rest to beating that search's answer, also from other parts of the space. It kept back enough to evaluate the "
+    "best design again. If no design was feasible, the whole budget went to looking for one."
 )
 _READ_IN_FULL = "The budget allowed every design in the table to be read, so the answer is the table's best."
 
@@ -32,7 +32,6 @@ class _Strategizer:
         assert session.record.problem.goal
         self.session, self.record = session, session.record
         self.goal = session.record.problem.goal
-        self.about_noise: list[str] = []
         self.findings: list[str] = []
 
     async def lead(self) -> None:
@@ -41,19 +40,19 @@ class _Strategizer:
             await self.call_if_held("MilestoneSet", milestone_id=name, status=status, note=note)
         if budget.left(session) and budget.unread(session) != 0:
             await self.investigate()
-        for hypothesis in self.record.fold(Ledger).values():
-            await self.judge(hypothesis.id)
         method = _READ_IN_FULL if budget.unread(session) == 0 else _METHOD
         await self.call_if_held("WriteCell", name="method", kind="markdown", source=method)
         closing = {
-            "summary": self.summary(),
             "least_sure": "Whether config.yaml says all that the brief means, and whether a better basin was missed.",
             "friction": "nothing",
         }
         # Rules have nothing to revise. The ladder ends the run UNGATED if it keeps objecting.
         while not session.finished:
             objections = self.objections()
-            answer = await session.call("Done", closing)
+            # The first call confirms the answer, which may change it and so the verdicts and the summary.
+            if objections:
+                await self.judge_all()
+            answer = await session.call("Done", {"summary": self.summary(), **closing})
             if not session.finished and self.objections() == objections:
                 raise AgentStuck(f"Autopilot has no rule for this answer from Done: {answer.text}")
 
@@ -74,35 +73,36 @@ class _Strategizer:
         exists += [each.id for each in ledger if each.check and each.check.statistic == self.goal.direction]
         if (unread := budget.unread(session)) and unread <= budget.left(session):
             return await self.search(unread, "through every design in the table", exists, attack=True)
-        await self.search(max(1, round(_SEARCH_SHARE * budget.left(session))), "for the best feasible design", exists)
+        await self.search(max(1, round(_SEARCH_SHARE * self.left())), "for the best feasible design", exists)
         if not evaluations.best() and evaluations.states["ok"] and self.can_go_on():
-            await self.search(budget.left(session), "for a feasible design", exists)
-        spare = budget.tried(session) + budget.left(session) > budget.enough(session)
-        if (best := evaluations.best()) and self.can_go_on() and unread is None and spare:
-            await self.repeat(best, exists)
-        reserve = min(budget.left(session) // 2, 12) if evaluations.noisy else 0
+            await self.search(self.left(), "for a feasible design", exists)
         if (best := evaluations.best()) and self.can_go_on():
-            await self.attack(best, budget.left(session) - reserve)
-        if evaluations.best() and evaluations.noisy and self.can_go_on():
-            intent = "Repeat whichever design leads, until its mean has held."
-            await self.delegate("datagenerator", intent, budget.left(session), exists, attack=True)
+            await self.attack(best, self.left())
+        if (best := evaluations.best()) and budget.left(session) and unread is None and not self.is_vouched_for():
+            await self.repeat(best, exists)
         return None
 
+    def left(self) -> int:
+        return budget.left_for_search(self.session)
+
+    def is_vouched_for(self) -> bool:
+        return self.record.outcome.start.deterministic
+
     def can_go_on(self) -> bool:
-        return budget.left(self.session) > 0 and (self.session.time_left is None or self.session.time_left > 0)
+        return self.left() > 0 and (self.session.time_left is None or self.session.time_left > 0)
 
     async def search(self, count: int, purpose: str, tests: list[str], attack: bool = False) -> None:
         await self.delegate("implementer", f"Search {purpose}.", count, tests, attack)
 
     async def repeat(self, best: Result, exists: list[str]) -> None:
-        self.about_noise = await self.propose(
+        about_noise = await self.propose(
             "The evaluator is free of noise.",
             "Evaluated again, the best design gives the same outputs.",
             "An output differs by more than floating-point rounding.",
             {"statistic": "noisy", "op": "==", "value": 0},
         )
         intent = f"Evaluate the best design, {best.id}, again, to see whether it holds."
-        await self.delegate("datagenerator", intent, 1, exists, attack=True)
+        await self.delegate("datagenerator", intent, 1, [*exists, *about_noise], attack=True)
 
     async def attack(self, best: Result, count: int) -> None:
         assert best.value is not None
@@ -141,7 +141,7 @@ class _Strategizer:
         counted = [row for row in evaluations.rows if not evaluations.why_not_counted(row.id)]
         values = [float(row.outputs[self.goal.column]) for row in counted]
         typical = abs(statistics.median(values[:10]) - best.value)
-        noise = max((evaluations.result(row.id).spread or 0 for row in counted if row.repeats), default=0)
+        noise = evaluations.scoreboard(best.store).noise().get(self.goal.column, 0)
         return max(abs(best.value) / 100, typical / 10_000, 3 * noise)
 
     async def propose(self, statement: str, prediction: str, criterion: str, terms: dict[str, Any]) -> list[str]:
@@ -154,10 +154,13 @@ class _Strategizer:
         return list(self.record.fold(Ledger))[-1:]
 
     async def delegate(self, target: str, intent: str, count: int, tests: list[str], attack: bool) -> None:
-        # Any later repeat bears on the question of noise.
-        tests = list(dict.fromkeys([*tests, *self.about_noise]))
+        tests = list(dict.fromkeys(tests))
         anchoring = {"hypothesis_ids": tests, "is_falsification_attempt": attack} if tests else {}
         await self.call_if_held("Delegate", target=target, intent=intent, evaluations=count, **anchoring)
+
+    async def judge_all(self) -> None:
+        for name in list(self.record.fold(Ledger)):
+            await self.judge(name)
 
     async def judge(self, name: str) -> None:
         hypothesis = self.record.fold(Ledger)[name]
@@ -171,6 +174,8 @@ class _Strategizer:
             else:
                 status = verdict
                 comment = "It survived the attempt to break it." if reading.holds else "Its prediction failed."
+        if (status, evidence) == (hypothesis.status, hypothesis.evidence):
+            return
         await self.call_if_held(
             "HypothesisUpdate", hypothesis_id=name, status=status, comment=comment, evidence=evidence
         )
@@ -179,7 +184,11 @@ class _Strategizer:
         if budget.unread(self.session) == 0:
             caveats = ["Every design in the table was read."]
         else:
-            caveats = self.findings if self.record.headline else ["One may still exist."]
+            caveats = (
+                ([] if self.record.evaluations.noisy else self.findings)
+                if self.record.headline
+                else ["One may still exist."]
+            )
         return " ".join([account.finding(self.record), *caveats, *account.setbacks(self.record)])
 
     async def call_if_held(self, tool: str, **arguments: Any) -> None:

@@ -72,8 +72,10 @@ class LiveContext(Context):
         if upwards:
             self.assignment.for_parent.append(message)
 
-    def confine(self, folder: Path | None = None, reading: Sequence[Path] = ()) -> AbstractContextManager[Confined]:
-        sandbox = self.host.sandbox if self.assignment.member.isolated else self.assignment.sandbox
+    def confine(
+        self, folder: Path | None = None, reading: Sequence[Path] = (), *, isolated: bool = False
+    ) -> AbstractContextManager[Confined]:
+        sandbox = self.host.sandbox if isolated or self.assignment.member.isolated else self.assignment.sandbox
         return sandbox.reading(*reading).confine(folder)
 
     async def evaluate(

@@ -156,11 +156,15 @@ class Session(ABC):
 
 
 class Backend(ABC):
-    """Plays agents. One instance serves many sessions at once, so it keeps no state of a run."""
+    """Plays agents. One instance serves many sessions at once, so it keeps no state of a run.
+
+    One that `keeps_to_budget` leaves room in `eval_budget` for confirming the answer, so the host never passes it.
+    """
 
     name: str
     default_model: str | None = None
     takes_model: bool = True
+    keeps_to_budget: bool = False
 
     async def check(self, study: Study, seats: Sequence[Seat]) -> Sequence[Finding]:
         """What would stop this backend from playing these seats. It must cost nothing."""

@@ -58,6 +58,10 @@ class Proposer(Protocol):
         """Say that a proposed design has been evaluated, or never will be. One that a gate `refused` is avoided."""
         ...
 
+    async def recommend(self) -> Sequence[Design]:
+        """The evaluated designs that the optimiser would have confirmed first."""
+        ...
+
     async def report(self) -> Sequence[str]:
         """What the optimiser has learnt."""
         ...
@@ -159,10 +163,12 @@ class Context(ABC):
         """Add a note to this call's result and, with `upwards`, to the report that the delegating agent gets."""
 
     @abstractmethod
-    def confine(self, folder: Path | None = None, reading: Sequence[Path] = ()) -> AbstractContextManager[Confined]:
+    def confine(
+        self, folder: Path | None = None, reading: Sequence[Path] = (), *, isolated: bool = False
+    ) -> AbstractContextManager[Confined]:
         """How to start code that an agent wrote. It may write `folder` or, by default, a temporary one.
 
-        It may read the run or, if the agent is isolated, only that folder.
+        It may read the run or, if it or the agent is `isolated`, only that folder.
         """
 
     @property

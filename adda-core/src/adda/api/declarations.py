@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from typing import Any, Self, overload
 
@@ -10,6 +11,7 @@ from pydantic import BaseModel
 from adda.api.context import Context
 from adda.errors import Finding, StudyError, did_you_mean
 from adda.events import Effect
+from adda.problem import Design
 from adda.record.record import Record
 from adda.study.study import Study
 
@@ -117,6 +119,7 @@ class Feature:
     `on_start` runs before the entry agent, who is told what it returns; `on_end` runs once the status is known.
     `hide` holds patterns for the files that it writes in the study's folder, which agents may not read.
     `optimiser` names the optimiser that its tools use, so that a missing one refuses the run.
+    `attach` gives what `Context.evaluate` must attach to a design, for when the host evaluates it again.
     `behaviours` names, for the reference, what it does without a tool or a prompt.
     `check` raises `StudyError` for a study that it cannot serve. `purpose` is a sentence for `adda plugins`.
     """
@@ -139,6 +142,7 @@ class Feature:
     on_end: Callable[[Context], Awaitable[None] | None] | None = None
     hide: Collection[str] = ()
     optimiser: Callable[[Study], str] | None = None
+    attach: Callable[[Context, Design], AbstractContextManager[Mapping[str, Any]]] | None = None
 
     def __post_init__(self) -> None:
         _require_lists(self, tools=str | Tool, sections=str | Section, gates=Gate, requires=str, hide=str)

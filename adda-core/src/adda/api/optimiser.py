@@ -46,6 +46,10 @@ class Optimiser(ABC):
     def tell(self, design: Design, outputs: Outputs | None) -> None:
         """One result, whoever asked for it; None if the design failed. It lies in the space, and may be a repeat."""
 
+    def recommend(self) -> Sequence[Design]:
+        """Under noise: evaluated designs that are likely the best, and `MARGIN` deviations inside each noisy limit."""
+        return ()
+
     def report(self) -> Sequence[str]:
         """Sentences for the agent on what the search has learnt."""
         return ()

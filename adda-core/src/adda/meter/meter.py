@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from adda.api.context import Batch
 from adda.api.evaluator import Match
 from adda.errors import DesignRefused, Hold, Refusal, RunError
-from adda.events import EvaluationStarted
+from adda.events import CONFIRMATION, HEALTH_CHECK, EvaluationStarted
 from adda.meter.optimiser import StoreOptimiser
 from adda.meter.pool import Attached, Job, LoadError, Parameters, Worker, WorkerPool
 from adda.meter.results import end_of, home_of, saved_results
@@ -19,7 +19,8 @@ from adda.meter.stores import Stores
 from adda.meter.worker import succeeded
 from adda.problem import Design, Outputs
 from adda.problem.values import plain_value
-from adda.record.breakdown import why_broken
+from adda.record.breakdown import Streak, why_broken
+from adda.record.confirmation import reserve
 from adda.record.trials import Trial
 from adda.record.writer import Writer
 
@@ -52,6 +53,7 @@ class Meter:
         self._queues: dict[int, tuple[str, Queue]] = {}
         self._optimisers: dict[str, StoreOptimiser] = {}
         self._infrastructure_failures = self._last_failure = 0
+        self._streak = Streak()
         self._draining = False
 
     async def evaluate(self, designs: Sequence[Design], order: Order) -> Batch:
@@ -125,7 +127,9 @@ class Meter:
 
     async def _allow(self, designs: Sequence[Design], order: Order) -> None:
         """Raises `Refusal` if a cap is already reached, and `DesignRefused` if a gate objects to any design."""
-        if designs and (spent := self._record.budget.refusal(order.delegation, within_budget=order.within_budget)):
+        if self._record.outcome.status != "RUNNING":
+            raise Refusal("The run has ended, and its answer stands. Evaluate before Done.")
+        if designs and (spent := self._refusal(order)):
             raise Refusal(spent)
         if order.screen:
             for number, design in enumerate(designs, 1):
@@ -145,9 +149,17 @@ class Meter:
 
     def _may_go_on(self, batch: Batch, order: Order) -> bool:
         """Nothing may be awaited between this and the row's start, so that the limit cannot be passed."""
-        budget = self._record.budget
-        batch.stopped = batch.stopped or budget.refusal(order.delegation, within_budget=order.within_budget)
+        batch.stopped = batch.stopped or self._refusal(order)
         return not batch.stopped
+
+    def _refusal(self, order: Order) -> str | None:
+        """A search leaves all that confirming the answer may take. Other orders leave one of the hard limit."""
+        budget, keeping = self._record.budget, 0
+        if order.within_budget:
+            keeping = reserve(self._record)
+        elif order.origin != CONFIRMATION and budget.eval_limit and budget.spent >= budget.eval_limit - 1:
+            keeping = min(1, reserve(self._record))
+        return budget.refusal(order.delegation, within_budget=order.within_budget, keeping=keeping)
 
     def _begin(self, inputs: Design, order: Order, revision: str, **lookup: Any) -> Trial:
         name = f"E{len(self._record.evaluations.rows) + 1}"
@@ -199,6 +211,8 @@ class Meter:
                 elif queue and row.has_failed:
                     failed.append(row)
                     batch.stopped = batch.stopped or why_broken(self._record.evaluations, failed, _IN_A_ROW)
+                if self._record.evaluations.has_worked(row.store, row.revision) and self._streak.is_suspicious(row):
+                    await self._check_health(pool, order, row)
 
         async def lane_that_spares_the_others() -> None:
             try:
@@ -224,6 +238,27 @@ class Meter:
             self._end(row, saved.get(row.id, {"state": "interrupted", "reason": "it was stopped"}))
             raise
         return self._end(row, saved_results(self._evals, [row]).get(row.id, result) if worker.lost else result)
+
+    async def _check_health(self, pool: WorkerPool, order: Order, last: Trial) -> None:
+        """Tries a design that is known to work. Raises `RunError` if that fails too."""
+        evaluations = self._record.evaluations
+        known = evaluations.best([evaluations.stores[order.store]]) or next(
+            (row for row in evaluations.admissible(evaluations.rows) if row.state == "ok"), None
+        )
+        check = Order(order.store, None, HEALTH_CHECK, replicate=True, within_budget=order.within_budget)
+        # What was attached belongs to one design, and cannot serve another.
+        if not known or order.attached or not evaluations.stores[order.store].is_users:
+            return
+        async with pool.worker() as worker:
+            await self._pause_if_draining()
+            if self._refusal(check):
+                return
+            row = await self._run(worker, known.inputs, check, home_of(self._evals, order.store))
+        if row.has_failed:
+            raise RunError(
+                f"the evaluator has stopped working: {last.id} ended a streak of failures, and the design of "
+                f"{known.id}, which had worked, now fails too ({row.reason}). Mend the cause, and resume"
+            )
 
     async def _should_retry(self, row: Trial, lost: bool) -> bool:
         if row.state != "infrastructure":

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from adda.api.context import Proposer
 from adda.api.optimiser import Optimiser, OptimiserFactory, Request, Setup
-from adda.errors import Refusal
+from adda.errors import RunError
 from adda.events import DEFAULT_STORE
 from adda.problem import Design, Outputs, Problem, design_key
 from adda.record.record import Record
@@ -107,7 +107,7 @@ class _Search:
             try:
                 design = self._informed.space.admit(design)
             except ValueError as error:
-                raise Refusal(f"The optimiser asked for a design outside the space: {error}") from None
+                raise RunError(f"the optimiser asked for a design outside the space: {error}") from None
             self._asked += 1
             self._shared.proposed.append(design)
             return design
@@ -118,7 +118,14 @@ class _Search:
             self._informed.was_refused = True
             self._informed.results.append((design, None))
 
+    async def recommend(self) -> Sequence[Design]:
+        return await self._consult(lambda optimiser: optimiser.recommend())
+
     async def report(self) -> Sequence[str]:
+        lines = await self._consult(lambda optimiser: optimiser.report())
+        return [lines] if isinstance(lines, str) else lines
+
+    async def _consult(self, call: Callable[[Optimiser], T]) -> T:
         async with self._shared.one_at_a_time:
             self._informed.catch_up(self._shared)
-            return await asyncio.to_thread(self._informed.use, lambda optimiser: optimiser.report())
+            return await asyncio.to_thread(self._informed.use, call)

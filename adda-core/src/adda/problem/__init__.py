@@ -3,6 +3,7 @@
 It says which designs are admitted, which are feasible, which limits bind, what is noise and what is better.
 """
 
+from adda.problem.confirmation import MARGIN
 from adda.problem.objective import Bound, Goal, Limit, Objective
 from adda.problem.problem import Problem
 from adda.problem.repeats import Repeats, mean_of
@@ -12,6 +13,7 @@ from adda.problem.values import Design, Name, Outputs, Scalar, Value
 from adda.problem.variables import Variable
 
 __all__ = [
+    "MARGIN",
     "Bound",
     "Design",
     "Goal",

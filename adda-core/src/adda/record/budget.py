@@ -1,7 +1,8 @@
 """The fold of what evaluations have cost, for the run and for each delegation's allowance."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from adda.events import DelegationStarted, Event, RunResumed, RunStarted
 
@@ -56,24 +57,31 @@ class Budget:
         """Whether `eval_budget` has been passed."""
         return self.eval_budget is not None and self.spent > self.eval_budget
 
-    def left(self, delegation: str | None = None) -> int | None:
-        """How many more evaluations that delegation, or the run, may plan on; None if nothing limits them."""
-        rooms = [room for room, _, _ in self._caps(delegation, within_budget=True)]
+    def left(self, delegation: str | None = None, *, keeping: int = 0) -> int | None:
+        """How many more evaluations that delegation, or the run, may plan on; None if nothing limits them.
+
+        `keeping` is how many of the run's own are kept back.
+        """
+        rooms = [room for room, _ in self._caps(delegation, True, keeping)]
         return max(0, math.floor(min(rooms))) if rooms else None
 
-    def refusal(self, delegation: str | None, *, within_budget: bool = False) -> str | None:
+    def refusal(self, delegation: str | None, *, within_budget: bool = False, keeping: int = 0) -> str | None:
         """Why that delegation may start no further evaluation. With `within_budget`, `eval_budget` is a cap too."""
-        for room, cap, sentence in self._caps(delegation, within_budget):
+        for room, sentence in self._caps(delegation, within_budget, keeping):
             if room < 1:
-                return f"{sentence.format(cap)} Work with those on the record."
+                return f"{sentence()} Work with those on the record."
         return None
 
-    def _caps(self, delegation: str | None, within_budget: bool) -> Iterator[tuple[float, int, str]]:
-        """The room under each cap, its size, and what an agent is told once it is reached."""
+    def _caps(self, delegation: str | None, within: bool, keeping: int) -> Iterator[tuple[float, Callable[[], str]]]:
+        """The room under each cap, and what an agent is told once there is none."""
+        but = f", but for {keeping} kept to confirm the answer." if keeping else "."
         if (limit := self.eval_limit) is not None:
-            yield limit - self.spent, limit, "The hard limit of {} evaluations (eval_limit) is reached."
-        if within_budget and (budget := self.eval_budget) is not None:
-            yield budget - self.spent, budget, "The budget of {} evaluations is spent."
+            yield limit - keeping - self.spent, lambda: f"The hard limit of {limit} (eval_limit) is reached{but}"
+        if within and (budget := self.eval_budget) is not None:
+            yield budget - keeping - self.spent, lambda: f"The budget of {budget} evaluations is spent{but}"
         for payer in self._payers[delegation]:
             allowed = self._allowances[payer]
-            yield allowed - self._used[payer], allowed, f"The allowance of {payer}, {{}} in all, is spent."
+            yield (
+                allowed - self._used[payer],
+                partial("The allowance of {}, {} in all, is spent.".format, payer, allowed),
+            )

@@ -8,7 +8,7 @@ from adda.problem import Value
 from adda.record.evaluations import Evaluations
 from adda.record.record import Record
 from adda.record.trials import LOOKUP, Result, Store, Trial
-from adda.record.views import funnel, ranges
+from adda.record.views import funnel, mishaps, ranges
 
 
 def number(value: Value | None, digits: int = 7) -> str:
@@ -27,7 +27,7 @@ def values(named: Mapping[str, Value], digits: int = 7) -> str:
 
 def describe_result(result: Result, digits: int = 12) -> str:
     """A design's id, outputs and inputs, and its repeats if it has any."""
-    repeats = f" ({describe_repeats(result)})" if result.n > 1 else ""
+    repeats = f" ({describe_repeats(result)})" if result.n > 1 or result.noisy else ""
     return f"{result.id}{_in(result.store)}: {values(result.outputs)} at {values(result.inputs, digits)}{repeats}"
 
 
@@ -48,13 +48,16 @@ def describe_store(evaluations: Evaluations, store: Store) -> str:
 
 def describe_repeats(result: Result) -> str:
     """How often a design was evaluated, and whether the results agreed."""
-    if result.n == 1:
+    if result.n == 1 and not result.noisy:
         return "evaluated once"
     if result.evidence == LOOKUP:
         return f"one design of the table, read {result.n} times"
     if not result.noisy:
         return f"the same in {result.n} evaluations"
-    return f"mean of {result.n}" + (f", standard deviation {number(result.spread, 3)}" if result.spread else "")
+    if result.intervals:
+        ends = (f"{name} {number(low, 5)} to {number(high, 5)}" for name, (low, high) in result.intervals.items())
+        return f"mean of {plural(result.n, 'fresh evaluation')}, noisy, with 95% intervals {', '.join(ends)}"
+    return f"noisy: mean of {result.n}" + (f", standard deviation {number(result.spread, 3)}" if result.spread else "")
 
 
 def describe_spending(record: Record) -> str:
@@ -76,6 +79,7 @@ def describe_record(record: Record) -> str:
             lines.append(f"{name} ranges from {number(ends['min'])} to {number(ends['max'])}.")
     elif evaluations.states["ok"]:
         lines.append("No feasible design so far.")
+    lines += mishaps(record)
     if not all(store.is_users for store in evaluations.stores.values()):
         lines += [f"Store {describe_store(evaluations, store)}." for store in evaluations.stores.values()]
     if stages := funnel(record):

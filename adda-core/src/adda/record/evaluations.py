@@ -3,21 +3,26 @@
 import heapq
 from bisect import bisect, bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from operator import attrgetter
 from typing import NamedTuple
 
 from adda.errors import did_you_mean
 from adda.events import (
+    CONFIRMATION,
     DEFAULT_STORE,
+    DesignTested,
     EvaluationEnded,
     EvaluationStarted,
     Event,
     PriorRead,
     ProblemDeclared,
+    RunResumed,
+    RunStarted,
     StoreDeclared,
 )
-from adda.problem import Limit, Problem, Repeats, Scoreboard, Space
+from adda.problem import Limit, Problem, Repeats, Scoreboard, Space, design_key
+from adda.problem.confidence import estimates
 from adda.record.budget import Budget
 from adda.record.trials import Prior, Result, Store, Trial
 
@@ -36,12 +41,17 @@ class Evaluations:
     """Every `Trial` in the order that they began, in `rows`, and the problem that they are now judged by.
 
     `by_id` and `by_delegation` find them, and `states` counts them. `stores` and `prior` hold the rest of the evidence.
+    `confirmation` is the host's latest attempt to confirm a design, and `tests` counts failed statistical tests.
     """
 
     def __init__(self) -> None:
         self.problem = Problem()
         self.declared_by: str | None = None
         self.budget = Budget()
+        self.confirmation: DesignTested | None = None
+        self.tests = 0
+        self._plain_means = False
+        self._failures: defaultdict[Hashable, list[Trial]] = defaultdict(list)
         self.stores: dict[str, Store] = {}
         self.prior: list[Prior] = []
         self.rows: list[Trial] = []
@@ -50,7 +60,7 @@ class Evaluations:
         self.states: Counter[str] = Counter()
         self._design_of: dict[str, Repeats] = {}
         # Results compare only within one revision of one store.
-        self._boards: defaultdict[tuple[str, str], Scoreboard] = defaultdict(lambda: Scoreboard(self.problem))
+        self._boards: defaultdict[tuple[str, str], Scoreboard] = defaultdict(self._new_board)
         self._steps: defaultdict[tuple[str, str], list[Step]] = defaultdict(list)
 
     def apply(self, event: Event) -> None:
@@ -70,6 +80,14 @@ class Evaluations:
                 self.prior += [Prior(read.source, inputs, outputs) for inputs, outputs in read.rows]
             case ProblemDeclared.kind:
                 self._declare(ProblemDeclared.of(event))
+            case DesignTested.kind:
+                self.confirmation = DesignTested.of(event)
+                self.tests += self.confirmation.counts
+            case RunStarted.kind | RunResumed.kind:
+                self.budget.apply(event)
+                if self._plain_means != (old := RunStarted.of(event).format == 1):
+                    self._plain_means = old
+                    self._judge_again()
             case _:
                 self.budget.apply(event)
 
@@ -92,6 +110,8 @@ class Evaluations:
         self.by_delegation[row.delegation].append(row)
         self.states["running"] += 1
         self.budget.charge(row.delegation, row.cost)
+        # Any further result may change which design is the answer.
+        self.confirmation = None
 
     def _end(self, ended: EvaluationEnded, seq: int) -> None:
         row = self.by_id[ended.id]
@@ -103,6 +123,7 @@ class Evaluations:
         self.states[row.state] += 1
         if row.state != "ok":
             row.reason, row.error = ended.reason, ended.error
+            self._failures[row.store, row.revision, design_key(row.inputs)].append(row)
             return
         row.outputs = ended.outputs or {}
         if ended.nonfinite:
@@ -114,17 +135,25 @@ class Evaluations:
         before, self.problem = self.problem, Problem.from_config(declared.problem)
         self.declared_by = declared.by if self.problem.space or self.problem.objective else None
         if self.problem.meaning() != before.meaning():
-            self._boards.clear()
-            self._steps.clear()
-            for ended, row in sorted((row.ended, row) for row in self.rows if row.state == "ok" and row.ended):
-                self._judge(row, ended)
+            self._judge_again()
+
+    def _judge_again(self) -> None:
+        self.confirmation = None
+        self._boards.clear()
+        self._steps.clear()
+        for ended, row in sorted((row.ended, row) for row in self.rows if row.state == "ok" and row.ended):
+            self._judge(row, ended)
+
+    def _new_board(self) -> Scoreboard:
+        return Scoreboard(self.problem, plain_means=self._plain_means)
 
     def _judge(self, row: Trial, seq: int) -> None:
         board = self._boards[row.store, row.revision]
-        design = self._design_of[row.id] = board.add(row.inputs, row.outputs, row.seq)
-        if design.n > 1:
+        fresh = row.origin == CONFIRMATION
+        design = self._design_of[row.id] = board.add(row.inputs, row.outputs, row.seq, fresh=fresh)
+        if design.first != row.seq:
             row.repeats = self._row_at(design.first).id
-        if design.n > 1 or design is board.best:
+        if row.repeats or design is board.best:
             steps = self._steps[row.store, row.revision]
             value = self.problem.value(board.best.means) if board.best else None
             if value != (steps[-1].value if steps else None):
@@ -132,6 +161,28 @@ class Evaluations:
 
     def _row_at(self, seq: int) -> Trial:
         return self.rows[bisect_left(self.rows, seq, key=_SEQ)]
+
+    def design_of(self, row: Trial) -> Repeats:
+        """All that is known of the design of an `ok` row."""
+        return self._design_of[row.id]
+
+    def row_of(self, design: Repeats) -> Trial:
+        """The row that stands for a design: its first that is not set aside."""
+        return self._row_at(design.kept[0].order if design.set_aside else design.first)
+
+    def is_same_design(self, one: str, other: str) -> bool:
+        """Whether two `ok` rows scored one design with one evaluator."""
+        return self._design_of[one] is self._design_of[other]
+
+    def tries_of(self, row: Trial) -> list[Trial]:
+        """Every trial of this `ok` row's design that has ended, with or without a result."""
+        return [*self.repeats_of(row.id), *self._failures.get((row.store, row.revision, design_key(row.inputs)), ())]
+
+    @property
+    def glitches(self) -> list[Trial]:
+        """The rows of trusted stores whose results did not repeat, and are set aside."""
+        designs = (each for store in self.trusted for each in self.scoreboard(store.name).repeated)
+        return [self._row_at(seq) for seq in sorted(seq for design in designs for seq in design.set_aside)]
 
     @property
     def columns(self) -> list[str]:
@@ -180,9 +231,9 @@ class Evaluations:
         return any(self.scoreboard(store.name).noisy for store in self.trusted)
 
     def admissible(self, rows: Iterable[Trial]) -> list[Trial]:
-        """Those that the current revision of a trusted store made, whatever their state."""
-        trusted = {(store.name, store.revision) for store in self.trusted}
-        return [row for row in rows if (row.store, row.revision) in trusted]
+        """Those that the current revision of a trusted store made, whatever their state, apart from glitches."""
+        trusted, glitches = {(it.name, it.revision) for it in self.trusted}, {row.id for row in self.glitches}
+        return [row for row in rows if (row.store, row.revision) in trusted and row.id not in glitches]
 
     def unscored(self, store: Store) -> list[str]:
         """The problem's columns that this store lacks. With any, none of its designs counts."""
@@ -205,6 +256,8 @@ class Evaluations:
         store, design = self.stores[row.store], self._design_of[row.id]
         if row.revision != store.revision:
             return "the evaluator has changed since"
+        if row.seq in design.set_aside:
+            return "its result did not repeat"
         if missing := self.unscored(store):
             return f"its store is not scored, since it lacks {', '.join(missing)}"
         if self.problem.goal:
@@ -218,7 +271,10 @@ class Evaluations:
         value = self.problem.value(design.means)
         spread = design.spread(goal.column) if goal and value is not None else None
         evidence, means = self.stores[row.store].evidence, dict(design.means)
-        return Result(row.id, row.store, evidence, value, design.n, spread, row.inputs, means, design.noisy)
+        confirmed = design.noisy and any(sample.fresh for sample in design.samples)
+        known = estimates(design, self.problem.columns or means) if confirmed else {}
+        intervals = {column: estimate.interval for column, estimate in known.items()}
+        return Result(row.id, row.store, evidence, value, design.n, spread, row.inputs, means, design.noisy, intervals)
 
     def binding(self, result: Result) -> list[Limit]:
         """The limits that this design lies on."""
@@ -226,7 +282,7 @@ class Evaluations:
 
     def repeats_of(self, evaluation_id: str) -> list[Trial]:
         """Every `ok` evaluation of the same design as this `ok` one."""
-        return [self._row_at(seq) for seq in self._design_of[evaluation_id].orders]
+        return [self._row_at(sample.order) for sample in self._design_of[evaluation_id].samples]
 
     def progress(self, after: int = 0) -> list[Step]:
         """How the leader's value has moved, since that position on the record."""
@@ -250,6 +306,5 @@ class Evaluations:
         """The best design that counts, over each store's current revision. The earlier one wins a tie."""
         scored = (store for store in (self.stores.values() if stores is None else stores) if not self.unscored(store))
         boards = (self.scoreboard(store.name) for store in scored)
-        standings = [board.standing(board.best) for board in boards if board.best]
-        # A standing ends in the position of that design's first row.
-        return self.result(self._row_at(min(standings)[-1]).id) if standings else None
+        leaders = {board.standing(board.best): board.best for board in boards if board.best}
+        return self.result(self.row_of(leaders[min(leaders)]).id) if leaders else None

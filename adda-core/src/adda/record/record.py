@@ -105,11 +105,18 @@ class Record:
 
     @property
     def headline(self) -> Result | None:
-        """The run's answer: the design that the last Done named, if that may be, and otherwise the leader."""
-        named = self.outcome.headline_id
-        if named and not self.evaluations.why_not_headline(named):
-            return self.evaluations.result(named)
-        return self.evaluations.leader()
+        """The run's answer: the design that Done named, else the one that the host tested last, else the leader."""
+        evaluations, tested = self.evaluations, self.evaluations.confirmation
+        for chosen in (self.outcome.headline_id, tested.id if tested and tested.needed is not None else None):
+            if chosen and not evaluations.why_not_headline(chosen):
+                return evaluations.result(chosen)
+        return evaluations.leader()
+
+    @property
+    def outdone_by(self) -> Result | None:
+        """The leader, if agents chose a worse headline. Under noise, a leader's few results may be mere luck."""
+        headline, leader = self.headline, self.evaluations.leader()
+        return leader if headline and leader and leader.value != headline.value and self.outcome.headline_id else None
 
 
 def add_event(record: Record, event: Event) -> None:

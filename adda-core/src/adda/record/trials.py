@@ -61,7 +61,8 @@ class Trial:
 class Result:
     """A design, judged by the mean of its `n` evaluations. `spread` is the standard deviation of its `value`.
 
-    `noisy` is whether those evaluations differed in any output that the problem reads.
+    `noisy` is whether they differed in any output that the problem reads. Once the host has confirmed such a design,
+    only its own fresh evaluations count, and `intervals` has the 95% interval of each noisy output.
     """
 
     id: str
@@ -73,6 +74,7 @@ class Result:
     inputs: dict[str, Value]
     outputs: dict[str, Value]
     noisy: bool = False
+    intervals: dict[str, tuple[float, float]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

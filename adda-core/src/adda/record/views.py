@@ -36,7 +36,7 @@ def status(record: Record) -> dict[str, Any]:
         "record_format": record.format,
         "status": outcome.status,
         "reason": outcome.reason,
-        "caveats": outcome.caveats,
+        "caveats": caveats(record),
         "evidence": record.evidence,
         "reviewed_by": outcome.reviewed_by,
         "features_off": outcome.start.features_off,
@@ -60,6 +60,26 @@ def status(record: Record) -> dict[str, Any]:
         "resumes": outcome.resumes,
         "record_hash": record.head,
     }
+
+
+def caveats(record: Record) -> list[str]:
+    """What every reader of the result should be told."""
+    return [*record.outcome.caveats, *mishaps(record)]
+
+
+def mishaps(record: Record) -> list[str]:
+    """Sentences on results that did not repeat, and on failures of the headline's own design."""
+    evaluations, headline, sentences = record.evaluations, record.headline, []
+    if glitches := [row.id for row in evaluations.glitches]:
+        sentences.append(f"Set aside, since the result did not repeat: {_some(glitches)}.")
+    tries = evaluations.tries_of(evaluations.by_id[headline.id]) if headline and record.format > 1 else []
+    if failures := [row.id for row in tries if row.has_failed]:
+        sentences.append(f"The headline's design did not always work: it failed as {_some(failures)}.")
+    return sentences
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:10]) + (f" and {len(names) - 10} more" if len(names) > 10 else "")
 
 
 def stores(record: Record) -> list[dict[str, Any]]:

@@ -6,7 +6,7 @@ import errno
 import shutil
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from adda.agents.context import LiveContext
 from adda.agents.gates import awaited
 from adda.agents.host import Host
 from adda.agents.session import play
+from adda.api.declarations import Feature
 from adda.errors import Backstop, Finding, Hold, Refusal, RunError, StudyError
 from adda.events import DEFAULT_STORE, RunEnded, RunStopping
 from adda.meter.meter import Meter
@@ -122,9 +123,7 @@ class Conductor:
                 self._end(ending)
             except* RunError as errors:
                 self._fail(errors)
-            for feature in team.features:
-                if feature.on_end:
-                    await awaited(feature.on_end(entry))
+            await self._let_features_end(entry, team.features)
             await entry.pass_gates("end")
             for timer in ticking:
                 timer.cancel()
@@ -163,19 +162,30 @@ class Conductor:
             if feature.on_start and (news := await awaited(feature.on_start(entry))):
                 entry.warn(str(news))
 
+    async def _let_features_end(self, entry: LiveContext, features: Sequence[Feature]) -> None:
+        """If one fails, so does the run. The others then end again, so that their files give the same status."""
+        for feature in features:
+            try:
+                if feature.on_end:
+                    await awaited(feature.on_end(entry))
+            except Exception as error:  # noqa: BLE001
+                self._fail(error, f"the on_end of {feature.key}")
+                await self._let_features_end(entry, [each for each in features if each is not feature])
+                return
+
     def _end(self, ending: Ending) -> None:
         for data in (*loose_ends(self._writer.record, self._run_dir), RunEnded(ending.status, ending.reason)):
             self._writer.append(data)
         self._writer.sync()
 
-    def _fail(self, error: BaseException) -> None:
+    def _fail(self, error: BaseException, culprit: str = "adda or a plugin") -> None:
         cause, record = _first(error), self._writer.record
         if isinstance(cause, RunError | StudyError):
             reason = str(cause)
         elif isinstance(cause, OSError) and cause.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             reason = f"the disk is full ({cause.strerror}). The record is intact."
         elif isinstance(cause, Exception):
-            reason = f"a fault in adda or a plugin: {type(cause).__name__}: {cause} (see debug/run.log)"
+            reason = f"a fault in {culprit}: {type(cause).__name__}: {cause} (see debug/run.log)"
             with contextlib.suppress(OSError), (self._run_dir / "debug" / "run.log").open("a") as log:
                 traceback.print_exception(cause, file=log)
         else:

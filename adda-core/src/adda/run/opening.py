@@ -62,6 +62,7 @@ def _settings(plan: Plan, ready: Preflight, overrides: dict[str, Any]) -> RunSta
         workers=ready.pool.size if ready.pool else config.evaluator.workers,
         executor=plan.executor.name,
         optimisers=list(plan.optimisers),
+        deterministic=config.evaluator.deterministic,
         funnel=list(config.funnel),
         seed=config.seed,
         budget=config.budget,

@@ -37,7 +37,9 @@ class _StoredContext(Context):
     def warn(self, message: str, *, upwards: bool = False) -> None:
         """There is no agent to tell."""
 
-    def confine(self, folder: Path | None = None, reading: Sequence[Path] = ()) -> AbstractContextManager[Confined]:
+    def confine(
+        self, folder: Path | None = None, reading: Sequence[Path] = (), *, isolated: bool = False
+    ) -> AbstractContextManager[Confined]:
         return self.sandbox.reading(*reading).confine(folder)
 
 

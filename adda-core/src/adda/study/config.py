@@ -49,6 +49,9 @@ class EvaluatorConfig(Extensible):
     revision: Annotated[str, Field(coerce_numbers_to_str=True)] | None = Field(
         None, description="Names the revision, in place of the digest of its files."
     )
+    deterministic: bool = Field(
+        False, description="Your word that one design always gives the same result. The answer is then not run again."
+    )
     sample: dict[str, Scalar] | None = Field(
         None, description="The design that `adda doctor` tries; by default the middle of the space."
     )

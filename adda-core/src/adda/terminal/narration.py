@@ -50,6 +50,8 @@ def _line(record: Record, event: Event) -> str | None:
             return f"Prior: {plural(len(prior.rows), 'row')} from {prior.source}"
         case events.StoreDeclared.kind if (store := events.StoreDeclared.of(event)).loader:
             return f"An agent's evaluator is registered as {store.name}, revision {store.revision}"
+        case events.DesignTested.kind if not (tested := events.DesignTested.of(event)).counts:
+            return f"{tested.id} is confirmed" if tested.confirmed else f"{tested.id} could not be confirmed"
         case events.DelegationStarted.kind:
             new = events.DelegationStarted.of(event)
             return f"{new.id} {new.source} -> {new.target}: {new.intent}"

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from adda.record.describe import describe_repeats, describe_result, describe_spending, describe_store, number, values
 from adda.record.record import Record
-from adda.record.views import ranges
+from adda.record.views import caveats, ranges
 from adda.study.duration import clock
 from adda.terminal.plain import Terminal
 from adda.terminal.text import printable
@@ -44,7 +44,7 @@ def print_summary(terminal: Terminal, record: Record, run_dir: Path) -> None:
     outcome, headline, objective = record.outcome, record.headline, record.problem.objective
     badge = (outcome.status, f"bold {_COLOURS[outcome.status]}")
     terminal.print(Text.assemble(badge, ": ", printable(outcome.reason)))
-    rows = [("Note", caveat) for caveat in outcome.caveats]
+    rows = [("Note", caveat) for caveat in caveats(record)]
     if outcome.status in ("UNGATED", "FAILED"):
         rows.append(("Note", "The result is unaudited. Treat it as a draft."))
     if headline:
@@ -58,7 +58,7 @@ def print_summary(terminal: Terminal, record: Record, run_dir: Path) -> None:
         if objective and (bounds := objective.constraints):
             held = (f"{name}={number(headline.outputs.get(name))} ({bound})" for name, bound in bounds.items())
             rows.append(("Constraints", ", ".join(held)))
-        if (best := record.evaluations.leader()) and best.value != headline.value:
+        if best := record.outdone_by:
             rows.append(("Best", describe_result(best)))
     else:
         why = "no feasible design" if objective else "no objective is declared"

@@ -1,7 +1,7 @@
 """Done: the closing ladder, and the only place that grants GATED.
 
-The rungs are fixed: nothing in flight, the exit interview, the gates on Done, the second call, the gates on
-"close", and the reviewer. The first that objects ends the attempt.
+The rungs are fixed: nothing in flight, the exit interview, the request with its confirmation, the gates on Done, the
+second call, the gates on "close", and the reviewer. The first that objects ends the attempt.
 """
 
 from dataclasses import dataclass, replace
@@ -12,15 +12,20 @@ from adda.api.declarations import tool
 from adda.errors import Hold, Refusal
 from adda.events import CloseDeclined, CloseRequested, Rung, Status
 from adda.plan.arguments import Text
+from adda.problem.values import is_finite
+from adda.record.confirmation import why_unconfirmed
 from adda.record.describe import describe_result, describe_spending
 from adda.record.record import Record
 from adda.record.trials import SELF_REPORTED
+from adda.record.views import mishaps
+from adda.tools.confirmation import confirm_headline
 from adda.tools.delegation import FRICTION, LEAST_SURE, hold_while_delegations_run, record_interview
 from adda.tools.deliverables import FOLDER, collect_deliverables
 from adda.tools.review import closing_review
 
 MAX_DECLINED = 10
 MAX_REVIEWS = 3
+_TRY_OTHERS = "If the evaluator works only in part of the space, resume the run to try other designs."
 
 
 @dataclass(frozen=True)
@@ -58,7 +63,10 @@ async def Done(
         files = collect_deliverables(ctx, deliverables or [])
         added = ctx.assignment.member.tools["Done"].added_in(ctx.args)
         writer.append(CloseRequested(summary, headline or None, files, added))
+        await confirm_headline(ctx, headline or None)
+        _check_headline(ctx, headline or None)
         rung = Rung.DONE_GATES
+        await _screen_headline(ctx)
         await ctx.pass_gates("Done")
         rung = Rung.SECOND_CALL
         _warn_once(ctx)
@@ -96,19 +104,30 @@ def _check_headline(ctx: LiveContext, headline: str | None) -> None:
         )
 
 
+async def _screen_headline(ctx: LiveContext) -> None:
+    """A gate on designs may be newer than the headline, as after a resume."""
+    if headline := ctx.record.headline:
+        try:
+            await replace(ctx, design=dict(headline.inputs)).pass_gates("design")
+        except (Hold, Refusal) as objection:
+            raise Refusal(f"{headline.id} cannot be the headline: {objection} Give another as headline.") from None
+
+
 def _warn_once(ctx: LiveContext) -> None:
     if Rung.SECOND_CALL in ctx.record.outcome.declined:
         return
-    evaluations, team = ctx.record.evaluations, ctx.host.plan.team
-    headline, best = ctx.record.headline, evaluations.leader()
+    team, headline, best = ctx.host.plan.team, ctx.record.headline, ctx.record.outdone_by
     if headline:
         points = [f"The headline will be {describe_result(headline)}"]
-        if best and best.value != headline.value:
+        if unconfirmed := why_unconfirmed(ctx.record):
+            points.append(f"The run would end UNGATED: {unconfirmed}.")
+        if best:
             points.append(f"That is not the best on the record, which is {describe_result(best)}")
     elif ctx.record.problem.goal:
         points = ["No design counts, so there will be no headline. Your summary must say so."]
     else:
         points = ["There will be no headline. If one design is the answer, give its id as headline."]
+    points += mishaps(ctx.record)
     points.append(f"Evaluations used: {describe_spending(ctx.record)}.")
     ahead = [gate.name for gate in team.gates_on("close")]
     ahead += [f"the {team.graph.reviewer}'s review"] if team.graph.reviewer else []
@@ -124,13 +143,16 @@ def why_unreviewable(record: Record) -> str | None:
     """What no reviewer's PASS can make up for."""
     evaluations = record.evaluations
     measured = [row for row in evaluations.admissible(evaluations.rows) if row.revision != SELF_REPORTED]
-    if any(row.state == "ok" for row in measured):
-        return None
+    if results := [row for row in measured if row.state == "ok"]:
+        goal = record.problem.goal
+        if goal and record.format > 1 and not any(is_finite(row.outputs.get(goal.column, 0)) for row in results):
+            return f"every result for {goal.column} was NaN or infinite, so the evaluator may be broken"
+        return why_unconfirmed(record)
     if any(row.revision == SELF_REPORTED for row in evaluations.rows):
         return "the result rests on self-reported rows, which nothing measured"
     # An evaluator that was replaced after it failed, and never tried again, has still only failed.
     tried = measured or ([] if evaluations.states["ok"] else evaluations.rows)
-    return f"every evaluation failed; the last: {tried[-1].reason}" if tried else None
+    return f"every evaluation failed. {_TRY_OTHERS} The last: {tried[-1].reason}" if tried else None
 
 
 async def _review(ctx: LiveContext) -> Ending:

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 
 from adda import Context, Feature, Gate, Section
-from adda.events import Diagnostic, EvaluationEnded, EvaluationStarted, Event
+from adda.events import CONFIRMATION, HEALTH_CHECK, Diagnostic, EvaluationEnded, EvaluationStarted, Event
 from adda_science.events import MonitorLooked
 from adda_science.prompts import prompt
 
@@ -52,8 +52,8 @@ def _new_rows(ctx: Context) -> str | None:
             "adds no design. Query first, or pass replicate if you are measuring noise."
         )
         ctx.diagnose("DUPLICATE_EVALUATION", notes[-1], ids=[row.id for row in twice])
-    if ctx.delegation is None:
-        names = [row.id for row in rows]
+    names = [row.id for row in rows if row.origin not in (CONFIRMATION, HEALTH_CHECK)]
+    if ctx.delegation is None and names:
         notes.append(f"No delegation made {_some(names)}, so they cannot be traced to a question that was asked.")
         ctx.diagnose("UNSTAMPED_ROWS", notes[-1], ids=names)
     return "\n".join(notes)

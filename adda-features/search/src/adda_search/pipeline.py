@@ -8,7 +8,8 @@ from adda.features import DesignRefused, Proposer
 from adda.problem import Design
 from adda.results import Trial, why_broken
 
-# A region where the solver fails may be large, so a search gets this many failures, and one more for each variable.
+# Before anything has worked, a search gets this many failures and one more for each variable. The region where a
+# solver fails may be most of the space, so for failures that look like a solver's it gets three quarters of its budget.
 _PATIENCE = 10
 # Refusals cost no evaluation, only time. This many in a row mean that the gates leave next to nothing.
 _REFUSALS_IN_A_ROW = 200
@@ -25,12 +26,13 @@ class Pipeline:
         self._ctx, self._proposer, self._explore = ctx, proposer, explore
         self._lookahead = workers * 3 // 2
         self._slots = asyncio.Semaphore(workers)
-        self._refused_in_a_row = 0
+        self._refused_in_a_row = self._planned = 0
         self.made: list[Trial] = []
         self.refusals: list[str] = []
         self.stopped: str | None = None
 
     async def spend(self, count: int) -> None:
+        self._planned = count
         ahead, used_up = deque[tuple[Design, asyncio.Task[bool]]](), False
         try:
             async with asyncio.TaskGroup() as tasks:
@@ -41,7 +43,7 @@ class Pipeline:
                         ahead.popleft()
                         self._proposer.release(design, refused=refused)
                         count += refused
-                    elif proposed := await self._propose(count):
+                    elif proposed := await self._proposer.propose(count, self._explore):
                         ahead.append((proposed, tasks.create_task(self._evaluate(proposed))))
                         count -= 1
                     else:
@@ -52,13 +54,6 @@ class Pipeline:
         if used_up:
             others = "" if not self.refusals else " or refused"
             self.stopped = self.stopped or f"Every design in the space has been evaluated{others}, or is under way."
-
-    async def _propose(self, remaining: int) -> Design | None:
-        try:
-            return await self._proposer.propose(remaining, self._explore)
-        except Refusal as refusal:
-            self.stopped = str(refusal)
-            return None
 
     async def _evaluate(self, design: Design) -> bool:
         """Whether a gate refused the design."""
@@ -88,4 +83,4 @@ class Pipeline:
     def _reason_to_stop(self, variables: int) -> str | None:
         if (left := self._ctx.time_left) is not None and left <= 0:
             return "The time budget is spent."
-        return why_broken(self._ctx.record.evaluations, self.made, _PATIENCE + variables)
+        return why_broken(self._ctx.record.evaluations, self.made, _PATIENCE + variables, self._planned * 3 // 4)

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from adda import Context, Refusal, tool
 from adda.formatting import describe_coverage, describe_record, describe_rows, did_you_mean, plural
 from adda.problem import Bound, Objective, Problem, Scoreboard, Space, Variable
-from adda.results import Trial
+from adda.results import Trial, left_to_search, reserve
 from adda_search.pipeline import Pipeline
 from adda_search.settings import optimiser_of
 
@@ -36,9 +36,9 @@ async def Search(
     """Optimise with the real evaluator, carrying on from every evaluation on the record."""
     workers = await ctx.meter.workers()
     problem = Problem(_space(ctx.space, space or {}), _objective(ctx, objective))
-    if spent := ctx.record.budget.refusal(ctx.delegation_id, within_budget=True):
+    if spent := ctx.record.budget.refusal(ctx.delegation_id, within_budget=True, keeping=reserve(ctx.record)):
         raise Refusal(f"Search made no evaluation. {spent}")
-    allowed = min(evaluations, ctx.record.budget.left(ctx.delegation_id) or evaluations)
+    allowed = min(evaluations, left_to_search(ctx.record, ctx.delegation_id) or evaluations)
 
     proposer = await ctx.meter.proposer(optimiser_of(ctx.study), problem)
     pipeline = Pipeline(ctx, proposer, workers, explore)

@@ -85,6 +85,7 @@ FEATURES = [
         tools=[attempts.Submit, attempts.Checkout],
         sections=[Section("code", _ON_CODE, _WORKER), Section("code", _FOR_THE_CRITIC, ["reviewer"])],
         applies=_grades_code,
+        attach=attempts.checked_out,
     ),
     Feature(
         "swarm_designs",

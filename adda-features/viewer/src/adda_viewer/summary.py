@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from adda import Record
-from adda.formatting import describe_repeats
+from adda.formatting import caveats, describe_repeats
 from adda.results import Result
 from adda_viewer.ladder import Ladder
 from adda_viewer.rows import steps
@@ -22,11 +22,11 @@ def summary(record: Record) -> dict[str, Any]:
         **{key: getattr(outcome.start, key) for key in (*_SETTINGS, *_LIMITS)},
         "design_space": {name: variable.model_dump() for name, variable in record.problem.space.items()},
         "limits": _limits(record),
-        "caveats": outcome.caveats,
+        "caveats": caveats(record),
         "resumes": outcome.resumes,
         "latest": outcome.latest,
         "quiet": max(0, time.time() - outcome.latest) if running else 0,
-        "best": _result(evaluations.best()),
+        "best": _result(_better_than_the_headline(record)),
         "answer": outcome.summary,
         "least_sure": outcome.interview and outcome.interview.least_sure,
         "states": evaluations.states,
@@ -66,6 +66,12 @@ def _outcome(record: Record) -> dict[str, Any]:
         "began": outcome.began,
         "seconds": outcome.elapsed(),
     }
+
+
+def _better_than_the_headline(record: Record) -> Result | None:
+    """A design that agents passed over, or one of a store that cannot give the headline."""
+    best, trusted = record.evaluations.best(), [store.name for store in record.evaluations.trusted]
+    return best if best and best.store not in trusted else record.outdone_by
 
 
 def _limits(record: Record) -> list[dict[str, Any]]:

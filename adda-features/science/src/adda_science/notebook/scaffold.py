@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from adda import Record
-from adda.formatting import describe_repeats, describe_spending, describe_store, number, plural
+from adda.formatting import caveats, describe_repeats, describe_spending, describe_store, number, plural
 from adda.results import Result
 from adda_science.hypotheses.ledger import Ledger, anchors, is_attack
 from adda_science.literature.sources import Sources
@@ -58,11 +58,11 @@ def _answer(record: Record) -> Iterator[str]:
     title = re.match(r"#+ +(.+)", outcome.start.brief)
     yield f"# {literal(title[1] if title else outcome.start.study)}"
     if headline and objective:
-        best = record.evaluations.leader()
-        label = "Best design found" if best and best.value == headline.value else "Chosen design"
+        best = record.outdone_by
+        label = "Chosen design" if best else "Best design found"
         where = f"{headline.id}, {describe_repeats(headline)}"
         yield f"**{label}: {literal(objective.column)} = {number(headline.value)}** ({where})."
-        if best and best.value != headline.value:
+        if best:
             yield f"The best on the record is {best.id}, with {literal(objective.column)} = {number(best.value)}."
     elif headline:
         yield f"**Chosen design: {headline.id}.** No objective was declared, so the agents chose it."
@@ -72,7 +72,7 @@ def _answer(record: Record) -> Iterator[str]:
         by = f" Reviewed by {literal(outcome.reviewed_by)}." if outcome.reviewed_by else ""
         draft = "" if outcome.status == "GATED" else " **The result is unaudited: treat it as a draft.**"
         status = f"**{outcome.status}**: {literal(outcome.reason).rstrip('.')}.{by}{draft}"
-        yield " ".join([f"> {status}", *map(literal, outcome.caveats)])
+        yield " ".join([f"> {status}", *map(literal, caveats(record))])
     if headline and not record.evaluations.stores[headline.store].is_users:
         yield f"This result is **{literal(headline.evidence)}**: no evaluator of the user's produced it."
     if outcome.summary:

@@ -69,7 +69,7 @@ class Cube:
         return self._points(numbers.astype(float))
 
     def key_at(self, point: Array) -> Key:
-        """The design nearest to a point."""
+        """The design nearest to a point. A variable with levels has either choices or consecutive integers."""
         columns = zip(self._numbers(point).tolist(), self._variables, self._levels, strict=True)
         return tuple(levels[int(x)] if v.choices else int(x) if levels else x for x, v, levels in columns)
 

@@ -1,5 +1,6 @@
 """What has been evaluated, as arrays with one row for each distinct design."""
 
+import itertools
 import math
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,8 +13,7 @@ from adda.problem import Limit, Outputs, Problem, Repeats, Scoreboard
 from adda_search.engine.cube import Array, Cube, Indices, Key
 
 HUGE = 1e100  # larger outputs are clipped, so that their squares stay finite
-TWIN = 1e-7  # designs this close in the cube differ by noise alone
-_TWIN_JUMP = 1e-3  # no slope moves an output by this share of its usual deviation between twins
+_MOST_REPLICATES = 8  # of one design that a model learns from, which bounds its size
 
 
 @dataclass(frozen=True)
@@ -78,8 +78,7 @@ class History:
         self.prior_rows: set[int] = set()  # those that only earlier work vouches for
         self.scoreboard, self._prior_scoreboard = Scoreboard(problem), Scoreboard(problem)
         self._rows: list[_Row] = []
-        self._has_repeats = False
-        self._twins_differ: bool | None = None
+        self._orders = itertools.count()
         self._dataset: Dataset | None = None
 
     def add(self, key: Key, outputs: Outputs | None, *, prior: bool = False) -> None:
@@ -98,20 +97,22 @@ class History:
                 repeats = None
         if outputs is not None:
             board = self._prior_scoreboard if prior else self.scoreboard
-            repeats = board.add(self.cube.design(key), outputs)
-            self._has_repeats |= not prior and repeats.n > 1
+            repeats = board.add(self.cube.design(key), outputs, next(self._orders))
         self._rows[place], self._dataset = self._summarise(point, repeats), None
+
+    def _signed(self, outputs: Outputs) -> list[float]:
+        """The objective and then each limited output, as a `Dataset` holds them."""
+        found = []
+        for column, sign in ((self.goal.column, self.goal.sign), *((it.column, it.sign) for it in self.problem.limits)):
+            value = outputs.get(column)
+            number = float(value) if isinstance(value, int | float) else math.nan
+            found.append(min(max(sign * number, -HUGE), HUGE) if math.isfinite(number) else math.nan)
+        return found
 
     def _summarise(self, point: Array, repeats: Repeats | None) -> _Row:
         problem, means = self.problem, repeats.means if repeats else {}
 
-        def signed(column: str, sign: int) -> float:
-            value = means.get(column)
-            known = isinstance(value, int | float) and math.isfinite(value)
-            return min(max(sign * float(value), -HUGE), HUGE) if known else math.nan  # type: ignore[arg-type]
-
-        objective = signed(self.goal.column, self.goal.sign)
-        limited = [signed(limit.column, limit.sign) for limit in problem.limits]
+        objective, *limited = self._signed(means)
         feasible = repeats is not None and not repeats.violations
         flagged = problem.flag is not None and means.get(problem.flag) != 1
         succeeded = feasible or not (flagged or any(map(math.isnan, [objective, *limited])))
@@ -130,34 +131,32 @@ class History:
                 succeeded=np.array([row.succeeded for row in rows], bool),
                 feasible=np.array([row.feasible for row in rows], bool),
             )
-            if not self.noise_tested:
-                self._twins_differ = self._compare_twins(self._dataset)
         return self._dataset
 
     @property
-    def noise_tested(self) -> bool:
-        """Whether any design has been repeated, exactly or as a twin."""
-        return self._has_repeats or self._twins_differ is not None
-
-    @property
     def noisy(self) -> bool:
-        """Whether to search as under noise. Twins that differ raise that suspicion, until true repeats decide it."""
-        return self.scoreboard.noisy if self._has_repeats else bool(self._twins_differ)
+        return self.scoreboard.noisy
 
     def binding(self, place: int) -> list[Limit]:
         """The limits that this row lies on."""
         repeats = self._rows[place].repeats
         return self.scoreboard.binding(repeats.means) if repeats else []
 
-    def _compare_twins(self, data: Dataset) -> bool | None:
-        """Whether most pairs of twins differ; None if there are none."""
-        rows = np.setdiff1d(np.flatnonzero(data.succeeded), list(self.prior_rows))
-        # Sorted along a direction that no grid shares, twins end up side by side.
-        rows = rows[np.argsort(data.points[rows] @ np.sqrt(np.arange(2, self.cube.size + 2)))]
-        twins = np.abs(np.diff(data.points[rows], axis=0)).max(axis=1) <= TWIN
-        if not twins.any():
-            return None
-        values = data.outputs[rows]
-        typical = np.median(np.abs(values - np.median(values, axis=0)), axis=0)
-        jumps = np.abs(np.diff(values, axis=0))[twins] > _TWIN_JUMP * typical + 1e-9 * np.abs(values[:-1][twins])
-        return bool(jumps.any(axis=1).mean() > 0.5)
+    def is_disputed(self, place: int) -> bool:
+        """Whether its results disagree, and one more would show if that is noise or a glitch."""
+        repeats = self._rows[place].repeats
+        differing = [each for each in self.scoreboard.repeated if each.noisy]
+        return repeats is not None and differing == [repeats] and len(repeats.samples) == 2
+
+    def twins_differ(self, one: int, other: int) -> bool:
+        a, b = self._rows[one].repeats, self._rows[other].repeats
+        return bool(a and b and self.scoreboard.differ(a.means, b.means))
+
+    def replicates(self) -> tuple[Indices, Array]:
+        """Each single result's row and its signed outputs, so that a model can learn the noise from them."""
+        found = [
+            (place, self._signed(sample.outputs))
+            for place, row in enumerate(self._rows)
+            for sample in (row.repeats.kept[:_MOST_REPLICATES] if row.repeats else ())
+        ]
+        return np.array([place for place, _ in found], np.intp), np.array([outputs for _, outputs in found], float)

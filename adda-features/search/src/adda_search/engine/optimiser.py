@@ -16,10 +16,11 @@ from adda.problem import Design, Outputs
 from adda_search.engine import neighbourhood
 from adda_search.engine.candidates import Candidates
 from adda_search.engine.cube import Array, Cube, Indices, Key
-from adda_search.engine.history import TWIN, Dataset, History
+from adda_search.engine.history import Dataset, History
 from adda_search.engine.proposal import Region, propose
 from adda_search.engine.report import report
 from adda_search.engine.surrogate import Surrogate, WarmStart
+from adda_search.engine.suspicion import Suspicion
 
 
 class Move(Enum):
@@ -41,6 +42,7 @@ _FIRST_SUCCESS_RATE, _LEARNING_RATE, _LEAST_SUCCESS_RATE = 0.3, 0.25, 0.05
 _GLOBAL_WEIGHT, _EXPLORING_WEIGHT, _LOCAL_WEIGHT, _NOISY_LOCAL_WEIGHT = 1, 2.0, 0.6, 0.5
 _KEEP_THE_LABELS = 0.7  # the chance that a local step stays in its category
 _INITIAL_REACH = 0.6  # the share of each range that the initial design covers, since optima seldom lie at the ends
+_RECOMMENDED = 10
 _CLEAR_GAIN = 1e-3  # of all the progress so far; while exploring, smaller gains count as a stall
 
 
@@ -70,6 +72,8 @@ class BayesianOptimiser(Optimiser):
         self._seed = setup.seed % 2**64
         self._told: list[tuple[Key, Outputs | None]] = []
         self._moves: dict[Key, Move] = {}  # the move behind each design whose result is still to come
+        self._suspicion = Suspicion(self._cube)
+        self._last_local: list[Surrogate] = []
         self._threads = ThreadpoolController()
         self._begin_search()
 
@@ -111,6 +115,17 @@ class BayesianOptimiser(Optimiser):
         if key and move:
             self._moves[key] = move
         return self._cube.design(key) if key else None
+
+    def recommend(self) -> list[Design]:
+        history = self.history
+        if not history.dataset.feasible.any():
+            return []
+        with self._threads.limit(limits=1):
+            rows = neighbourhood.overview(self._cube, history.dataset)
+            model = Surrogate(
+                self._cube, history.dataset, rows, WarmStart(), noisy=True, replicates=history.replicates()
+            )
+            return [self._cube.design(history.keys[row]) for row in model.ranking[:_RECOMMENDED]]
 
     def report(self) -> list[str]:
         """Sentences on progress, constraints, variables, the surrogate's accuracy, and whether to go on."""
@@ -197,7 +212,8 @@ class BayesianOptimiser(Optimiser):
             move, rows = Move.GLOBAL, np.sort(rows)
         name = (move, -1 if move is Move.GLOBAL else int(rows[0]))
         if name not in self._fitted:
-            self._fitted[name] = Surrogate(self._cube, data, rows, self._warm_starts[move], noisy=noisy)
+            replicates, warm = self.history.replicates() if noisy else None, self._warm_starts[move]
+            self._fitted[name] = Surrogate(self._cube, data, rows, warm, noisy=noisy, replicates=replicates)
         return self._fitted[name]
 
     def _overview(self) -> Surrogate:
@@ -223,6 +239,7 @@ class BayesianOptimiser(Optimiser):
             near = near[np.isin(near, allowed)]
             count = neighbourhood.MOST_ROWS if noisy else min(5 * cube.size + 10, neighbourhood.MOST_ROWS)
             surrogate = self._surrogate(move, near[:count])
+            self._last_local = [surrogate]
             region = neighbourhood.trust_region(cube, data, near, 2 ** random.uniform(-0.5, 0.5))
             if random.random() < _KEEP_THE_LABELS:
                 region.low[cube.labelled] = region.high[cube.labelled] = data.points[centre, cube.labelled]
@@ -242,22 +259,19 @@ class BayesianOptimiser(Optimiser):
         return np.compress(gaps > 1e-5 * (region.high - region.low)[cube.ordered].max(initial=0), points, axis=0)
 
     def _check_on_noise(self) -> Key | None:
-        """A repeat of a leader that may only have been lucky, or one close twin of it to find out if there is noise."""
-        cube, history = self._cube, self.history
+        """A repeat or a twin of a design that may only have been lucky."""
+        history, suspicion, size = self.history, self._suspicion, self._cube.size
         data = history.dataset
+        if key := suspicion.design_to_repeat(history, self._pending):
+            return key
         leader = history.keys[data.best]
-        if not data.feasible[data.best] or leader in self._pending or len(data) < 3 * cube.size + 6:
+        if not data.feasible[data.best] or leader in self._pending or data.best in history.prior_rows:
             return None
         if history.noisy:
-            repeats = history.sequence.count(data.best)
-            doubted = self._overview().incumbent != data.best
-            return leader if repeats < (4 if doubted else 2) else None
-        if history.noise_tested or cube.discrete.all() or len(data) - data.best < cube.size + 2:
-            return None
-        model = self._overview().objective
-        # Noise matters only if the model sees enough of it to blur the best quarter of the designs.
-        if not model or model.noise < 0.2 * (np.quantile(model.targets, 0.25) - model.targets.min()):
-            return None
-        point = data.points[data.best]
-        twin = cube.key_at(point + ~cube.discrete * np.where(point < 0.5, 0.1, -0.1) * TWIN)
-        return None if twin in history.rows or twin in self._pending else twin
+            return leader if suspicion.stands_alone(history) and history.sequence.count(data.best) < 2 else None
+        doubted = suspicion.stands_alone(history)
+        if not doubted and len(data) >= 3 * size + 6 and not suspicion.is_tested(history):
+            doubted = suspicion.sees_noise(self._overview(), self._last_local)
+        test = suspicion.twin_of(history, data.best) or leader
+        is_new = history.sequence.count(data.best) < 2 if test == leader else test not in history.rows
+        return test if doubted and is_new and test not in self._pending else None

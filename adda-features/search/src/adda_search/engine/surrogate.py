@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from scipy.special import erfcx, log_ndtr
 
+from adda.problem import MARGIN
 from adda_search.engine.cube import Array, Cube, Indices
 from adda_search.engine.failure_classifier import SHAPES, FailureClassifier
 from adda_search.engine.gaussian_process import GaussianProcess, Inputs
@@ -16,6 +17,9 @@ _MOST_IN_A_FULL_METRIC = 12  # beyond this many variables, it has more parameter
 _MOST_FANTASIES = 100  # bounds the time for a suggestion
 _LIKELY_FEASIBLE = 0.3  # a pending design with this chance of being feasible may become the one to beat
 _EDGE_DISCOUNT = 0.3  # what a design loses in log acquisition for each input at the end of its range
+_CAUTION = 0.5  # the model's own deviations by which a noisy incumbent should keep the margin
+# New designs aim this many deviations beyond the margin, so that the models' errors leave most of them inside it.
+_AIM_BEYOND = 0.7
 _LABEL_SCALE = 0.3  # about the deviation of a variable that is spread evenly over the cube
 
 
@@ -42,9 +46,21 @@ class Surrogate:
     """A model for each output that varies. `target` is the value to beat, once a design is feasible."""
 
     def __init__(
-        self, cube: Cube, data: Dataset, rows: Indices, warm: WarmStart, *, noisy: bool, warped: bool = True
+        self,
+        cube: Cube,
+        data: Dataset,
+        rows: Indices,
+        warm: WarmStart,
+        *,
+        noisy: bool,
+        warped: bool = True,
+        replicates: tuple[Indices, Array] | None = None,
     ) -> None:
-        """The design to beat is the best of `rows`."""
+        """The design to beat is the best of `rows`.
+
+        With `replicates`, the models learn from single results and not from means, and aim inside each limit.
+        """
+        self._replicates = replicates
         self.cube, self._warped = cube, warped
         features = cube.features(data.points[rows])
         self._centre, self._warp_centre = features.mean(axis=0), cube.input_warp(features).mean(axis=0)
@@ -60,18 +76,40 @@ class Surrogate:
         known = np.isfinite(data.objective[rows])
         self.rows = rows[known]
         self._failed = data.points[rows[~known]]
+        self.ranking = self.rows[:0]
         if self.objective:
             warm.metric = self.objective.metric / self._scale[:, None]
-            if data.feasible[self.incumbent]:
-                values = self.objective.predict(self.inputs(data.points[self.rows]))[0]
-                values = np.where(data.feasible[self.rows], values if noisy else self.objective.targets, np.inf)
-                self.target = float(values.min())
-                self.incumbent = int(self.rows[values.argmin()]) if noisy else self.incumbent
+        if replicates is not None and data.feasible[self.incumbent]:
+            self._rank_under_noise(data)
+        elif self.objective and data.feasible[self.incumbent]:
+            values = self.objective.predict(self.inputs(data.points[self.rows]))[0]
+            values = np.where(data.feasible[self.rows], values if noisy else self.objective.targets, np.inf)
+            self.target = float(values.min())
+            self.incumbent = int(self.rows[values.argmin()]) if noisy else self.incumbent
+
+    def _rank_under_noise(self, data: Dataset) -> None:
+        """By the models: first the best designs that keep the margin, and then those that come nearest to it."""
+        inputs = self.inputs(data.points[self.rows])
+        shortfall = np.zeros(len(self.rows))
+        for model in self.limits:
+            mean, deviation = model.predict(inputs)
+            lacking = MARGIN + (mean + _CAUTION * deviation - model.level) / (model.noise + 1e-30)
+            shortfall = np.maximum(shortfall, lacking)
+            model.level -= (MARGIN + _AIM_BEYOND) * model.noise
+        values = self.objective.predict(inputs)[0] if self.objective else shortfall
+        order = np.lexsort((values, shortfall, ~data.feasible[self.rows]))
+        self.ranking = self.rows[order]
+        self.incumbent = int(self.ranking[0])
+        self.target = float(values[order[0]]) if self.objective else None
 
     def _fit(self, data: Dataset, rows: Indices, output: int, warm: WarmStart) -> GaussianProcess | None:
         """The model of one column of `data.outputs`; None where the rows show no variation."""
-        rows = rows[np.isfinite(data.outputs[rows, output])]
-        values = data.outputs[rows, output]
+        values, counts = data.outputs[rows, output], data.counts[rows]
+        if self._replicates is not None:
+            wanted = np.isin(self._replicates[0], rows)
+            rows, values = self._replicates[0][wanted], self._replicates[1][wanted, output]
+            counts = np.ones(len(rows))
+        rows, values, counts = (each[np.isfinite(values)] for each in (rows, values, counts))
         if len(rows) < 2 or np.ptp(values) < 1e-100:
             return None
         level = data.levels[output - 1] if output else None
@@ -80,7 +118,7 @@ class Surrogate:
         process = GaussianProcess(
             self.inputs(data.points[rows]),
             values,
-            data.counts[rows],
+            counts,
             level,
             full_metric=full_metric,
             warped=self._warped,

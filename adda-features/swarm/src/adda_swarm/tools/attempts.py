@@ -1,6 +1,8 @@
 """Making attempts, and seeing those of others."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -58,6 +60,22 @@ async def _attempt(ctx: Context, design: Design, attach: dict[str, Any] | None, 
     return "\n".join(filter(None, [describe(own[-1]), own[-1].attempt.feedback, *best]))
 
 
+@contextmanager
+def checked_out(ctx: Context, design: Design) -> Iterator[dict[str, Any]]:
+    """What a grader needs to run a commit: a clean copy of it, confined so that it can read nothing of the run."""
+    from adda_swarm.repository import repository
+
+    with ctx.confine(isolated=True) as confined:
+        with repository(ctx.run_dir) as repo:
+            repo.check_out(str(design["commit"]), confined.folder)
+        yield {
+            "folder": str(confined.folder),
+            "prefix": confined.for_others(),
+            "env": confined.env,
+            "python": sys.executable,
+        }
+
+
 @tool(to=["swarm_worker"])
 async def Submit(ctx: Context, title: Title) -> str:
     """Commit your folder, and have a clean copy of it graded. That uses one attempt, even if it crashes."""
@@ -65,17 +83,14 @@ async def Submit(ctx: Context, title: Title) -> str:
 
     _refuse_if_over(ctx)
     agent = Member.of(ctx).name
-    with ctx.confine() as confined:
-        with repository(ctx.run_dir) as repo:
-            parent = repo.head(agent)
-            assert parent
-            commit = repo.commit(files_in(ctx.folder), parent, agent, title)
-            repo.move(agent, commit)
-            repo.check_out(commit, confined.folder)
-            diff = repo.diff(parent, commit)
-        candidate = {"folder": str(confined.folder), "prefix": confined.for_others(), "env": confined.env}
-        facts = {"title": title, "commit": commit, "parent": parent, "diff": diff}
-        return await _attempt(ctx, {"commit": commit}, candidate | {"python": sys.executable}, **facts)
+    with repository(ctx.run_dir) as repo:
+        parent = repo.head(agent)
+        assert parent
+        commit = repo.commit(files_in(ctx.folder), parent, agent, title)
+        repo.move(agent, commit)
+        diff = repo.diff(parent, commit)
+    with checked_out(ctx, design := {"commit": commit}) as candidate:
+        return await _attempt(ctx, design, candidate, title=title, commit=commit, parent=parent, diff=diff)
 
 
 @tool(to=["swarm_worker"])
