@@ -74,7 +74,8 @@ class BackendContract:
         raise NotImplementedError
 
     def _run(self, folder: Path, chosen: Mapping[str, Any], graph: Graph | None = None, **study: Any) -> AgenticRun:
-        make_study(folder, eval_budget=12, sandbox={"enabled": False}, **study)
+        # The headline is not repeated, so that every row is the backend's.
+        make_study(folder, eval_budget=12, sandbox={"enabled": False}, evaluator={"deterministic": True}, **study)
         return AgenticRun(folder, graph=graph or self.graph, quiet=True, interactive=False, **chosen)
 
     def _play(self, folder: Path, model: Model, **study: Any) -> tuple[Run, list[ModelRequest]]:

@@ -15,8 +15,11 @@ _DONE = "Done", {"summary": "See the record.", "least_sure": "nothing", "frictio
 
 
 def evaluating(study: Path, *batches: Sequence[Design], **options: Any) -> AgenticRun:
-    """A run that evaluates these batches and closes. It runs no code of an agent's, so it needs no sandbox."""
+    """A run that evaluates these batches and closes. Its headline is not repeated, so that every row is the caller's.
+
+    It runs no code of an agent's, so it needs no sandbox.
+    """
     calls = [("Evaluate", {"designs": list(batch), "replicate": True}) for batch in batches]
     backend = ScriptedBackend(lead=[*calls, _DONE, _DONE])
-    overrides = {"sandbox.enabled": False, **options.pop("overrides", {})}
+    overrides = {"sandbox.enabled": False, "evaluator.deterministic": True, **options.pop("overrides", {})}
     return AgenticRun(study, graph=SOLO, backend=backend, quiet=True, overrides=overrides, **options)
