@@ -143,7 +143,8 @@ class _LiveMeterAccess:
     async def proposer(self, optimiser: str, problem: Problem) -> Proposer:
         ctx = self._ctx
         factory, candidates = ctx.host.plan.optimisers[optimiser], await self.candidates()
-        return self._meter.optimiser_of(ctx.store).proposer(factory, problem, ctx.study.config.seed, candidates)
+        seed, rounding = ctx.study.config.seed, (await self._meter.stores.pool(ctx.store)).description.rounding
+        return self._meter.optimiser_of(ctx.store).proposer(factory, problem, seed, candidates, rounding)
 
     async def register(
         self, store: str, load: Callable[..., object], outputs: Sequence[str], settings: Mapping[str, Any]

@@ -9,6 +9,8 @@ from typing import Any, Protocol
 from adda.problem import Design, Space, Value
 from adda.study.study import Study
 
+Rounding = Callable[[Design, Space], Design]
+
 
 @dataclass(frozen=True)
 class Match:
@@ -41,6 +43,10 @@ class Description:
     `revision` changes whenever the same design could score differently. `hide` is kept from agents.
     `settings` is JSON, and is what `load` receives. With a `table`, the host answers from that and starts no worker.
     `python` is the interpreter that its workers need.
+
+    `rounding(design, space)` is for an evaluator that cannot receive every value exactly. It gives the design of the
+    space that will really be evaluated, which is the one that gates see and the record holds. It must leave its own
+    results unchanged, and raises ValueError, with the fix, if there is no such design. The space may be empty.
     """
 
     outputs: Sequence[str]
@@ -50,6 +56,7 @@ class Description:
     evidence: str = "metered"
     table: Lookup | None = None
     python: str | None = None
+    rounding: Rounding | None = None
 
 
 class Evaluator(ABC):

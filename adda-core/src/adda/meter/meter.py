@@ -61,6 +61,8 @@ class Meter:
         pool = await self.stores.pool(order.store)
         description, batch = pool.description, Batch([None] * len(designs))
         admitted = self._each(designs, lambda design: self._admit(design, description.outputs, pool.parameters))
+        if rounding := description.rounding:
+            admitted = self._each(admitted, lambda design: rounding(design, self._record.problem.space))
         if description.table:
             matches = self._each(admitted, description.table.nearest)
             await self._allow([match.inputs for match in matches], order)

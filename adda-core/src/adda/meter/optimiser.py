@@ -5,12 +5,15 @@ import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import TypeVar
 
 from adda.api.context import Proposer
+from adda.api.evaluator import Rounding
 from adda.api.optimiser import Optimiser, OptimiserFactory, Request, Setup
-from adda.errors import RunError
+from adda.errors import Refusal, RunError
 from adda.events import DEFAULT_STORE
+from adda.meter.rounding import RoundedDesigns
 from adda.problem import Design, Outputs, Problem, design_key
 from adda.record.record import Record
 from adda.record.trials import Trial
@@ -33,7 +36,12 @@ class StoreOptimiser:
         self._current: _Informed | None = None
 
     def proposer(
-        self, factory: OptimiserFactory, problem: Problem, seed: int, candidates: Sequence[Design] | None
+        self,
+        factory: OptimiserFactory,
+        problem: Problem,
+        seed: int,
+        candidates: Sequence[Design] | None,
+        rounding: Rounding | None,
     ) -> Proposer:
         """Its use by one search."""
         evaluations, current = self.record.evaluations, self._current
@@ -41,16 +49,21 @@ class StoreOptimiser:
         # A gate may allow later what it refused before, so a new search is not bound by refusals.
         if not current or current.identity != identity or current.was_refused:
             prior = [(row.inputs, row.outputs) for row in evaluations.prior if self.store == DEFAULT_STORE]
-            current = self._current = _Informed(identity, factory, Setup(problem, seed, candidates, prior))
+            current = self._current = _Informed(identity, factory, Setup(problem, seed, candidates, prior), rounding)
         return _Search(self, current)
 
 
 class _Informed:
     """An optimiser, and which rows of the record it has yet to be told."""
 
-    def __init__(self, identity: object, factory: OptimiserFactory, setup: Setup) -> None:
+    def __init__(self, identity: object, factory: OptimiserFactory, setup: Setup, rounding: Rounding | None) -> None:
         self.identity, self.space, self.was_refused = identity, setup.problem.space, False
         self.results: deque[tuple[Design, Outputs | None]] = deque()
+        self._rounded = RoundedDesigns(rounding, self.space, setup.seed) if rounding else None
+        if rounding:
+            # An optimiser asks for a leading prior row until it hears of that very design.
+            prior = [(inside, outputs) for design, outputs in setup.prior for inside in self._inside([design])]
+            setup = replace(setup, prior=prior)
         self._factory, self._setup = factory, setup
         self._optimiser: Optimiser | None = None
         self._seen = 0
@@ -84,13 +97,30 @@ class _Informed:
                 design, outputs = self.results.popleft()
                 for inside in self._inside([design]):
                     self._optimiser.tell(inside, None if outputs is None else dict(outputs))
+                    if self._rounded:
+                        self._rounded.note_result(inside)
             return call(self._optimiser)
+
+    def ask(self, request: Request) -> Design | None:
+        """On a thread: the optimiser's next design, as the evaluator will receive it."""
+        if (design := self.use(lambda optimiser: optimiser.ask(request))) is None:
+            return None
+        try:
+            design = self.space.admit(design)
+        except ValueError as error:
+            raise RunError(f"the optimiser asked for a design outside the space: {error}") from None
+        try:
+            with self._in_use:
+                return self._rounded.in_place_of(design, request.pending) if self._rounded else design
+        except ValueError as error:
+            raise Refusal(f"The evaluator cannot receive the optimiser's next design: {error}") from None
 
     def _inside(self, designs: Sequence[Design]) -> list[Design]:
         admitted: list[Design] = []
         for design in designs:
             with suppress(ValueError):
-                admitted.append(self.space.admit(design))
+                inside = self.space.admit(design)
+                admitted.append(self._rounded.round(inside) if self._rounded else inside)
         return admitted
 
 
@@ -101,13 +131,9 @@ class _Search:
     async def propose(self, remaining: int, explore: bool) -> Design | None:
         async with self._shared.one_at_a_time:
             request = Request(remaining, self._asked, self._informed.catch_up(self._shared), explore)
-            design = await asyncio.to_thread(self._informed.use, lambda optimiser: optimiser.ask(request))
+            design = await asyncio.to_thread(self._informed.ask, request)
             if design is None:
                 return None
-            try:
-                design = self._informed.space.admit(design)
-            except ValueError as error:
-                raise RunError(f"the optimiser asked for a design outside the space: {error}") from None
             self._asked += 1
             self._shared.proposed.append(design)
             return design

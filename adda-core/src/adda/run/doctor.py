@@ -1,5 +1,7 @@
 """What `adda doctor` finds out."""
 
+import shutil
+import tempfile
 import time
 from dataclasses import asdict
 from pathlib import Path
@@ -7,9 +9,11 @@ from typing import Any
 
 from adda.errors import Finding, StudyError
 from adda.meter.pool import Job, WorkerPool
+from adda.meter.results import EVALS
 from adda.plan.audit import audit
 from adda.plan.plugins import load_plugins
 from adda.plan.resolve import Plan, resolve
+from adda.problem import Design
 from adda.record.describe import plural, values
 from adda.run.examination import Examination
 from adda.run.loop import run_to_end
@@ -70,20 +74,27 @@ async def _examine_study(plan: Plan, found: Examination, evaluate: bool) -> None
 async def _try_sample(plan: Plan, pool: WorkerPool, found: Examination) -> None:
     config = plan.study.config
     space = config.problem.space
-    design = space.middle() | (config.evaluator.sample or {})
+    design: Design = space.middle() | (config.evaluator.sample or {})
     if not design:
         found.checked["sample"] = "none was tried: give design_space or evaluator.sample to have one"
         return
     fix = "Fix the evaluator or, if this design is expected to fail, give another as evaluator.sample."
     try:
         design = space.admit(design) if space else design
+        if rounding := pool.description.rounding:
+            design = rounding(design, space)
     except ValueError as error:
         found.findings.append(Finding("config.yaml: evaluator.sample is not a valid design:", str(error)))
         return
     async with pool.worker() as worker:
         with scratch_folder() as scratch:
+            # Laid out as a run named "doctor", for evaluators that name what they keep after the run.
+            (evals := scratch / "doctor" / EVALS).mkdir(parents=True)
             began = time.monotonic()
-            result = await worker.evaluate(Job("sample", design, scratch, scratch))
+            result = await worker.evaluate(Job("sample", design, evals, scratch))
+            if result["state"] != "ok" and (evals / "sample").is_dir():
+                kept = shutil.move(evals / "sample", tempfile.mkdtemp(prefix="adda-doctor-"))
+                fix += f" What it wrote and printed is in {kept}."
     if result["state"] == "ok":
         outputs = result["outputs"] | result.get("nonfinite", {})
         found.checked["sample"] = f"{values(design)} gave {values(outputs)} in {time.monotonic() - began:.3g} s"

@@ -18,6 +18,8 @@ from adda.study.yaml12 import parse_yaml
 BRIEF = "PROBLEM_STATEMENT.md"
 CONFIG = "config.yaml"
 RUNS = "runs"
+# A folder with a file of this name holds what a plugin wrote, and none of the user's files.
+GENERATED = "WRITTEN_BY_ADDA"
 MAX_BRIEF_BYTES = 400_000
 MAX_CONFIG_BYTES = 1_000_000
 # What a web page's spaces become when its text is copied.
@@ -47,8 +49,23 @@ class Study:
             self._settings[model] = read_config(model, given)
         return cast(M, self._settings[model])
 
+    def output_folder(self, name: str) -> Path:
+        """A folder in the study for what a plugin writes, which `contents` stays out of. Raises `StudyError`."""
+        folder, fix = self.dir / name, "Copy the study to a place where you can write."
+        try:
+            folder.mkdir(exist_ok=True)
+            if not (folder / GENERATED).exists():
+                if any(path.name != GENERATED for path in folder.iterdir()):
+                    raise StudyError(Finding(f"{folder} holds files of yours, and adda writes there.", "Rename it."))
+                (folder / GENERATED).touch()
+        except OSError as error:
+            raise StudyError(Finding(f"{folder} cannot be written: {error.strerror}.", fix)) from None
+        if not os.access(folder, os.W_OK):
+            raise StudyError(Finding(f"{folder} cannot be written.", fix))
+        return folder
+
     def contents(self) -> Iterator[Path]:
-        """The user's files and folders, without going into runs, dot-folders, caches or environments."""
+        """The user's files and folders, outside runs, dot-folders, caches, environments and plugins' output."""
         for parent, folders, files in os.walk(self.dir):
             here = Path(parent)
             yield from (here / name for name in (*folders, *files))
@@ -58,6 +75,7 @@ class Study:
                 if not name.startswith((".", "__pycache__"))
                 and not (name == RUNS and (here == self.dir or (here / BRIEF).exists()))
                 and not os.path.exists(here / name / "pyvenv.cfg")
+                and not os.path.exists(here / name / GENERATED)
             ]
 
 

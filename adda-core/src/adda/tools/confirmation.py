@@ -77,7 +77,9 @@ class _Confirmer:
         if not plan.optimisers or not problem.space:
             return []
         factory, board = next(iter(plan.optimisers.values())), self._record.evaluations.scoreboard(store)
-        proposer = self._ctx.host.meter.optimiser_of(store).proposer(factory, problem, plan.study.config.seed, None)
+        meter = self._ctx.host.meter
+        rounding = (await meter.stores.pool(store)).description.rounding
+        proposer = meter.optimiser_of(store).proposer(factory, problem, plan.study.config.seed, None, rounding)
         return [
             found for design in await proposer.recommend() if (found := board.find(design)) and not found.violations
         ]
@@ -118,7 +120,9 @@ class _Confirmer:
                     attached |= stack.enter_context(attach(ctx, row.inputs))
                 order = replace(ctx.order(row.store, replicate=True, attached=attached), origin=CONFIRMATION)
                 try:
-                    made |= bool((await ctx.host.meter.evaluate([row.inputs] * size, order)).evaluated)
+                    batch = await ctx.host.meter.evaluate([row.inputs] * size, order)
                 except Refusal:
                     break
+                # An evaluator may now round the design of an old row to another.
+                made |= any(each.inputs == row.inputs for each in batch.evaluated)
         return made

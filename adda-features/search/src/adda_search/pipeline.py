@@ -43,7 +43,7 @@ class Pipeline:
                         ahead.popleft()
                         self._proposer.release(design, refused=refused)
                         count += refused
-                    elif proposed := await self._proposer.propose(count, self._explore):
+                    elif proposed := await self._propose(count):
                         ahead.append((proposed, tasks.create_task(self._evaluate(proposed))))
                         count -= 1
                     else:
@@ -54,6 +54,13 @@ class Pipeline:
         if used_up:
             others = "" if not self.refusals else " or refused"
             self.stopped = self.stopped or f"Every design in the space has been evaluated{others}, or is under way."
+
+    async def _propose(self, remaining: int) -> Design | None:
+        try:
+            return await self._proposer.propose(remaining, self._explore)
+        except Refusal as refusal:
+            self.stopped = str(refusal)
+            return None
 
     async def _evaluate(self, design: Design) -> bool:
         """Whether a gate refused the design."""
