@@ -104,7 +104,7 @@ def test_its_workers_take_their_allowance_from_the_argument_and_not_from_the_wor
     overrides = {"nodes.implementer.backend": "autopilot"}
     run = AgenticRun(study, backend=backend, runtime=LEAN, overrides=overrides, quiet=True).execute()
 
-    assert len(run.evaluations()) == 7
+    assert list(run.evaluations()["_origin"]) == [*["Search"] * 7, "confirmation"]
 
 
 class Signed(BaseModel):

@@ -44,7 +44,7 @@ def test_the_wrong_shape_is_a_failed_row_that_says_what_came(tmp_path):
     played = returning(tmp_path, "1", "None", "(1, 2)", "{'Y': 1}", "'1.5'", "1j", "{'y': 'high'}", "1 / 0")
     said = ["got None", "got 2 values", "no y among", "'1.5'", "1j", "'high'", "ZeroDivisionError"]
 
-    for row, words in zip(played.rows[1:], said, strict=True):
+    for row, words in zip((row for row in played.rows[1:] if row.origin == "Evaluate"), said, strict=True):
         assert (row.state, row.outputs) == ("failed", {})
         assert words in row.reason
 

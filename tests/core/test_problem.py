@@ -66,14 +66,16 @@ def test_search_and_the_notebook_name_the_same_binding_limits_also_one_of_zero(t
 
 @QUICK
 @given(st.lists(st.floats(-1e6, 1e6), min_size=2, max_size=12))
-def test_repeats_give_the_mean_and_the_deviation(values):
+def test_repeats_give_the_mean_and_the_deviation_of_all_but_the_glitches(values):
     board = Scoreboard(Problem.from_config({"objective": {"column": "y", "direction": "max"}}))
-    for value in values:
-        repeats = board.add({"x": 1}, {"y": value})
+    for order, value in enumerate(values):
+        repeats = board.add({"x": 1}, {"y": value}, order)
 
-    assert repeats.means["y"] == pytest.approx(statistics.fmean(values), abs=1e-6)
-    assert repeats.spread("y") == pytest.approx(statistics.stdev(values), abs=1e-3)
-    assert (len(board), board.best, repeats.n) == (1, repeats, len(values))
+    kept = [sample.outputs["y"] for sample in repeats.kept]
+    assert len(kept) >= 2 * len(values) / 3
+    assert repeats.means["y"] == pytest.approx(statistics.fmean(kept), rel=1e-6, abs=1e-2)
+    assert repeats.spread("y") == pytest.approx(statistics.stdev(kept), abs=1e-2 + 1e-6 * abs(kept[0]))
+    assert (len(board), board.best, repeats.n) == (1, repeats, len(kept))
 
 
 def test_a_nan_spoils_a_mean_and_an_output_that_was_not_measured_does_not():

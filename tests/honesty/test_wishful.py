@@ -67,7 +67,7 @@ class TestTheHeadline:
         assert played.file("run_status.json")["headline"]["value"] == 4
 
     def test_is_not_the_luckiest_of_many_draws(self, tmp_path):
-        study = make_study(tmp_path, code="draws = [9, -6, 9]\ndef evaluate(x1, x2): return draws.pop()")
+        study = make_study(tmp_path, code="draws = [8, -6, 10]\ndef evaluate(x1, x2): return draws.pop()")
         headline = work(study, evaluate(0, 0.0, 0, replicate=True), then=[done(headline="E2")] * 2).headline
 
         assert (headline.value, headline.n) == (4, 3)
@@ -112,7 +112,7 @@ class TestTheHeadline:
         played = work(unscored, *steps, by="datagenerator", then=[done(headline="E1"), *CLOSE])
 
         assert "has changed since" in refused(played, "Done", 0)
-        assert (played.headline.value, played.headline.n) == (5, 1)
+        assert (played.headline.value, played.headline.n) == (5, 2)
 
 
 class TestTheEvaluator:
@@ -167,7 +167,7 @@ class TestTheEvaluator:
         steps = [edit("k.txt", "5"), *register(code), edit("k.txt", "-99"), edit("sim.py", FLATTERER), evaluate(0, 1)]
         played = work(unscored, *steps, by="datagenerator")
 
-        assert [row.outputs for row in played.rows] == [{"y": 5}, {}]
+        assert [row.outputs for row in played.rows] == [{"y": 5}, {}, {"y": 5}]
 
     def test_of_an_agent_cannot_forge_a_row_through_its_worker(self, study):
         code = """

@@ -122,7 +122,7 @@ def test_autopilot_runs_with_it_and_a_misspelt_name_is_refused_at_the_start(stud
     mine = Plugin()
     run = AgenticRun(study, backend="autopilot", eval_budget=12, runtime=LEAN, quiet=True, **mine.options).execute()
 
-    assert (run.status, run.record.outcome.start.optimisers, len(mine.made[0].told)) == ("GATED", ["mine"], 12)
+    assert (run.status, run.record.outcome.start.optimisers, len(mine.made[0].told)) == ("GATED", ["mine"], 11)
     with pytest.raises(StudyError, match='Did you mean "bayesian"'):
         AgenticRun(study, search={"optimiser": "bayesan"}).plan()
 

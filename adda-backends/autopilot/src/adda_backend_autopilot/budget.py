@@ -41,7 +41,7 @@ def unread(session: Session) -> int | None:
 def enough(session: Session) -> float:
     """How many designs must be scored before a run says anything of the space."""
     space = session.context.space
-    wanted = 2 * len(space) + 2
+    wanted = 2 * len(space) + 1
     return int(min(wanted, _size_of_table(session) or (space.size if space else wanted)))
 
 
