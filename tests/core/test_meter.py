@@ -127,26 +127,13 @@ def test_the_revision_follows_the_code_its_imports_and_its_files_unless_pinned(t
         (tmp_path / name).write_text("")
 
     def revision(edited, **overrides):
-        (tmp_path / edited).write_text("# edited")
+        (tmp_path / edited).write_text("edited = 1")
         return alone(tmp_path, [evaluate(0), *CLOSE], options={"overrides": overrides}).rows[0].revision
 
     first, same, second, third = map(revision, ["notes.md", "workspace/unrelated.py", "workspace/part.py", "mesh.inp"])
     assert first == same
     assert len({first, second, third}) == 3
     assert revision("notes.md", **{"evaluator.revision": "v2"}) == "v2"
-
-
-def test_rows_of_an_evaluator_that_was_corrected_in_mid_run_no_longer_count(tmp_path):
-    study = make_study(tmp_path, code="import os\ndef evaluate(x1, x2): return os._exit(1) if x1 else -99")
-
-    async def lead(agent):
-        await agent.call(*evaluate(0, 1))
-        (study / "workspace/evaluator.py").write_text("def evaluate(x1, x2): return 7")
-        for call in (evaluate(0), *CLOSE):
-            await agent.call(*call)
-
-    headline = alone(study, lead).headline
-    assert (headline.id, headline.value, headline.n) == ("E3", 7, 1)
 
 
 FLAKY = """

@@ -128,6 +128,19 @@ class StoreDeclared(EventData, kind="store"):
     loader: dict[str, Any] | None = None
 
 
+class SourcesNoted(EventData, kind="evaluator.sources"):
+    """More is known of the files of the user's evaluator, by their names in the study.
+
+    `label` is the digest of its settings. `listed` has the digests of its code and `evaluator.files`, and `read` those
+    of other files that it was seen to read. What it has `written` is no part of it.
+    """
+
+    label: str | None = None
+    listed: dict[str, str] | None = None
+    read: dict[str, str] | None = None
+    written: list[str] | None = None
+
+
 class PriorRead(EventData, kind="prior"):
     """Rows of earlier work were read, each as its inputs and its outputs."""
 

@@ -173,7 +173,7 @@ class Meter:
         return self._record.evaluations.by_id[name]
 
     def _end(self, row: Trial, result: dict[str, Any]) -> Trial:
-        self._writer.append(end_of(row, result))
+        self._writer.append(end_of(row, self.stores.vetted(row.store, result)))
         return self._record.evaluations.by_id[row.id]
 
     async def _pause_if_draining(self) -> None:
@@ -207,6 +207,7 @@ class Meter:
                         return
                     place, inputs = queue.popleft()
                     row = batch.rows[place] = await self._run(worker, inputs, order, home)
+                self.stores.check(order.store)
                 tries[place] += 1
                 if await self._should_retry(row, worker.lost) and tries[place] < _IN_A_ROW:
                     queue.appendleft((place, inputs))
@@ -231,7 +232,7 @@ class Meter:
             raise fatal[0]
 
     async def _run(self, worker: Worker, inputs: Design, order: Order, home: Path) -> Trial:
-        self.stores.note_users_revision()
+        self.stores.check(order.store)
         row = self._begin(inputs, order, worker.revision)
         try:
             result = await worker.evaluate(Job(row.id, row.inputs, self._evals, home, order.attached))

@@ -7,10 +7,9 @@ import json
 import secrets
 import signal
 import sys
-import time
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,16 +17,17 @@ from adda.api.evaluator import Description
 from adda.api.executor import Channel, Launch, WorkerLost
 from adda.errors import RunError, did_you_mean
 from adda.meter.local import LocalProcess
-from adda.meter.results import checked, last_output_in, tidy
+from adda.meter.results import WRITTEN, checked, last_output_in, tidy
 from adda.meter.worker import WrongShape, result_of
 from adda.problem import Design
 from adda.problem.model import Model
 from adda.sandbox.processes import describe_exit
 from adda.sandbox.sandbox import Confined
-from adda.study.study import Study
+from adda.study.sources import Revision
+from adda.study.study import BRIEF, CONFIG, RUNS, Study
 
 _WORKER = Path(__file__).with_name("worker.py")
-_LOAD_SECONDS, _FRESH_SECONDS, _LOST_STARTS = 900, 0.5, 5
+_LOAD_SECONDS, _LOST_STARTS = 900, 5
 Attached = Mapping[str, Any] | None
 
 
@@ -69,6 +69,7 @@ class Worker:
     def __init__(self, channel: Channel, revision: str, timeout: float | None, confined: bool):
         self._channel, self.revision, self._timeout, self._confined = channel, revision, timeout, confined
         self._journal, self._stopped, self.lost = f"{secrets.token_hex(8)}.jsonl", False, False
+        self.opened: list[dict[str, Any]] | None = None
 
     @property
     def alive(self) -> bool:
@@ -77,7 +78,10 @@ class Worker:
     async def ask(self, message: Mapping[str, Any]) -> Any:
         """The reply, or None if the worker died. Raises ValueError if it is not JSON."""
         line = await self._channel.ask(json.dumps(message).encode() + b"\n")
-        return json.loads(line) if line else None
+        reply = json.loads(line) if line else None
+        if self.opened is not None and isinstance(reply, dict) and "opened" in reply:
+            self.opened.append(reply.pop("opened"))
+        return reply
 
     async def evaluate(self, job: Job) -> dict[str, Any]:
         # Strings, since making Paths would take a tenth of adda's time for an evaluation.
@@ -87,6 +91,7 @@ class Worker:
             "inputs": job.inputs,
             "folder": made,
             "journal": f"{job.home}/{self._journal}",
+            "notes": f"{job.evals}/{WRITTEN}/{self._journal}",
         }
         try:
             async with asyncio.timeout(self._timeout):
@@ -125,10 +130,23 @@ def name_of_loader(load: Callable[..., object]) -> str:
     return f"{load.__module__}:{load.__qualname__}"
 
 
+def _audit_of(study: Study) -> dict[str, Any]:
+    """The arguments of each worker's `Audit`. The config and the brief may change on a resume, whoever reads them."""
+    links = [path for path in study.contents(through_links=True) if path.is_symlink() and path.is_dir()]
+    folders = {str(study.dir): ""} | {
+        str(link.resolve()): str(link.relative_to(study.dir))
+        for link in links
+        if not study.dir.is_relative_to(link.resolve())
+    }
+    return {"folders": folders, "ignored": [f"{RUNS}/", ".adda", CONFIG, BRIEF]}
+
+
 class WorkerPool:
     """Up to `size` workers, started when needed and replaced when they die.
 
     `loader` is "module:function". An agent's evaluator runs as `confined` says, in adda's own interpreter.
+    `first_revision` is as `describe` first gave it, with any sources.
+    `loads` counts the workers that have loaded it, and `opened` gathers their audits' reports.
     """
 
     def __init__(
@@ -139,8 +157,13 @@ class WorkerPool:
         size: int,
         confined: Confined | None = None,
     ) -> None:
-        self._study, self._loader, self._describe, self._confined = study, loader, describe, confined
-        self.size, self.description, self._described = size, describe(), time.monotonic()
+        self._study, self._loader, self.describe, self._confined = study, loader, describe, confined
+        self.size, self.description = size, describe()
+        self.first_revision, self.loads = self.description.revision, 0
+        self.opened: list[dict[str, Any]] = []
+        # The record and the workers get the name alone.
+        self.description = replace(self.description, revision=str(self.first_revision))
+        self._audit = _audit_of(study) if isinstance(self.first_revision, Revision) else None
         self._launch: Launch = LocalProcess.start
         table = self.description.table
         self.parameters = Parameters(required=list(table.space), open=False) if table else Parameters()
@@ -148,6 +171,12 @@ class WorkerPool:
         self._idle: list[Worker] = []
         self._starting: list[asyncio.Task[Worker]] = []
         self._waiting, self._changed = 0, asyncio.Event()
+
+    def keep_revision(self, name: str) -> None:
+        """Go on under the name that a resumed run already has for this evaluator."""
+        self.description = replace(self.description, revision=name)
+        for worker in self._idle:
+            worker.revision = name
 
     @contextlib.asynccontextmanager
     async def worker(self) -> AsyncIterator[Worker]:
@@ -170,7 +199,7 @@ class WorkerPool:
                 self._starting.remove(started)
                 self._idle.append(started.result())
             while self._idle:
-                if (worker := self._idle.pop()).alive and worker.revision == self.description.revision:
+                if (worker := self._idle.pop()).alive:
                     return worker
                 await worker.stop()
             if any(task.done() for task in self._starting):
@@ -219,7 +248,7 @@ class WorkerPool:
 
     async def _start_once(self) -> Worker:
         config, confined = self._study.config, self._confined
-        asked, timeout, patience = time.monotonic(), config.evaluator.timeout, float(_LOAD_SECONDS)
+        timeout, patience = config.evaluator.timeout, float(_LOAD_SECONDS)
         channel: Channel
         if confined:
             timeout, patience = timeout or config.runtime.cell_timeout, config.runtime.cell_timeout
@@ -230,10 +259,8 @@ class WorkerPool:
             command = [str(self._study.path(python)) if "/" in python else python, str(_WORKER)]
             channel = await self._launch(command, self._study.dir)
         try:
-            # The files may have been edited since a worker last loaded them. Workers that start together look once.
-            if self._described < max(asked, time.monotonic() - _FRESH_SECONDS):
-                self.description, self._described = self._describe(), time.monotonic()
             worker = Worker(channel, self.description.revision, timeout, bool(confined))
+            worker.opened = self.opened if self._audit else None
             async with asyncio.timeout(patience):
                 reply = await worker.ask(self._setup(self.description))
             if reply is None:
@@ -242,6 +269,7 @@ class WorkerPool:
             if isinstance(reply, dict) and "error" in reply:
                 raise LoadError(f"The evaluator does not load: {str(reply['error']).rstrip('.')}.")
             self.parameters = Parameters.model_validate(reply)
+            self.loads += 1
         except BaseException as error:
             await channel.stop()
             if isinstance(error, TimeoutError):
@@ -269,4 +297,5 @@ class WorkerPool:
             "settings": dict(description.settings),
             "outputs": list(description.outputs),
             "numeric": config.numeric_outputs,
+            "audit": self._audit,
         }

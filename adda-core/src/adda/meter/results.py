@@ -18,6 +18,8 @@ from adda.record.trials import Trial
 
 EVALS = "evals"
 WORKERS = ".workers"
+# Where workers note the files of the study that they write.
+WRITTEN = ".written"
 _Name = Annotated[str, Field(pattern="^[^_]")]
 
 

@@ -12,6 +12,7 @@ from adda.events import DEFAULT_STORE, StoreDeclared
 from adda.meter.pool import LoadError, WorkerPool
 from adda.meter.results import EVALS, home_of
 from adda.meter.snapshots import SNAPSHOTS, take_snapshot
+from adda.meter.watch import EvaluatorWatch
 from adda.record.trials import AGENT_WRITTEN, SELF_REPORTED, Store
 from adda.record.writer import Writer
 from adda.sandbox.sandbox import Sandbox
@@ -37,7 +38,11 @@ class Stores:
         self._study, self._users, self._sandbox, self._writer, self._run_dir = study, users, sandbox, writer, run_dir
         self._agents: dict[str, WorkerPool] = {}
         self._stack = contextlib.AsyncExitStack()
-        self.note_users_revision()
+        self.watch: EvaluatorWatch | None = None
+        if users:
+            self._declare_users(users)
+            # A table is held by the host, so an edit of its file cannot reach a result.
+            self.watch = None if users.description.table else EvaluatorWatch(users, writer, study.dir, run_dir)
 
     async def close(self) -> None:
         await self._stack.aclose()
@@ -56,10 +61,17 @@ class Stores:
             self._agents[name] = await self._start(name, store.revision, store.outputs, store.loader)
         return self._agents[name]
 
-    def note_users_revision(self) -> None:
-        """The user may edit the evaluator while the run goes on, and a worker that starts then loads that."""
-        store, pool = self._recorded(DEFAULT_STORE), self._users
-        if pool and (store is None or store.revision != pool.description.revision):
+    def check(self, name: str = DEFAULT_STORE, *, closing: bool = False) -> None:
+        """Raises `RunError` if that store's evaluator is the user's, and has changed."""
+        if self.watch and name == DEFAULT_STORE:
+            self.watch.check(closing=closing)
+
+    def vetted(self, name: str, result: dict[str, Any]) -> dict[str, Any]:
+        """A result of that store as it goes on the record: void if a changed evaluator may have given it."""
+        return self.watch.vetted(result) if self.watch and name == DEFAULT_STORE else result
+
+    def _declare_users(self, pool: WorkerPool) -> None:
+        if not self._recorded(DEFAULT_STORE):
             now, more = pool.description, dict[str, Any]()
             if now.table:
                 space = {name: each.model_dump(exclude_defaults=True) for name, each in now.table.space.items()}

@@ -181,6 +181,18 @@ def save(journal: int, entry: list[Any]) -> None:
             os.fsync(journal)
 
 
+def start_audit(setup: dict[str, Any]) -> Any:
+    """The `Audit` of the files that the evaluator opens, if the host asks for one."""
+    if not setup.get("audit"):
+        return None
+    spec = importlib.util.spec_from_file_location("adda_audit", os.path.join(os.path.dirname(__file__), "audit.py"))
+    assert spec is not None
+    assert spec.loader is not None
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module.Audit(**setup["audit"])
+
+
 def serve() -> None:
     # The protocol moves off the standard streams, which then belong to the evaluator.
     requests, replies, idle_log = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"), os.dup(2)
@@ -189,10 +201,11 @@ def serve() -> None:
     me = os.getpid()
 
     def reply(message: dict[str, Any]) -> None:
-        replies.write(json.dumps(message).encode() + b"\n")
+        replies.write(json.dumps({**message, **audit.report()} if audit else message).encode() + b"\n")
         replies.flush()
 
     setup = json.loads(requests.readline())
+    audit = start_audit(setup)
     try:
         function = load(setup)
     except (Exception, SystemExit) as error:  # noqa: BLE001
@@ -211,6 +224,8 @@ def serve() -> None:
             reply({"state": "infrastructure", "reason": f"its folder could not be made: {error}"})
             continue
         print_to(log)
+        if audit:
+            audit.begin(log, request["notes"])
         attached = {"_attached": request["attached"]} if "attached" in request else {}
         result = evaluate(function, {**request["inputs"], **attached}, setup)
         if os.getpid() != me:

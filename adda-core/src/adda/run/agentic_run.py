@@ -8,6 +8,7 @@ from typing import Any
 from adda.api.backend import Backend
 from adda.api.declarations import Graph
 from adda.errors import Finding, StudyError
+from adda.events import DEFAULT_STORE
 from adda.plan.plugins import load_plugins, name_of
 from adda.plan.resolve import Plan, resolve
 from adda.run.conduct import Conductor
@@ -117,11 +118,11 @@ class AgenticRun:
         known_prior = {row.source for row in earlier.record.evaluations.prior} if earlier else ()
         async with preflight(plan, known_prior) as ready:
             if earlier and not ready.findings:
-                ready.findings += objections(
-                    plan, ready.pool.description if ready.pool else None, earlier.record, earlier.run_dir
-                )
+                ready.findings += objections(plan, ready.pool, earlier.record, earlier.run_dir)
             if ready.findings:
                 raise StudyError(*ready.findings)
+            if earlier and ready.pool and (store := earlier.record.evaluations.stores.get(DEFAULT_STORE)):
+                ready.pool.keep_revision(store.revision)
             progress = Progress(quiet=self._quiet, interactive=self._interactive)
             return await Conductor(plan, ready, progress, self._max_ask, overrides).conduct(
                 plan.study.dir / self._runs, earlier

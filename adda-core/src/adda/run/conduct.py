@@ -112,6 +112,7 @@ class Conductor:
                 await stack.enter_async_context(pool.running_on(opened))
             timers = await stack.enter_async_context(asyncio.TaskGroup())
             ticking = [timers.create_task(self._keep_views()), timers.create_task(self._progress.follow())]
+            ticking += [timers.create_task(stores.watch.poll())] if stores.watch else []
             try:
                 async with asyncio.TaskGroup() as tasks:
                     ask, max_ask = self._progress.ask, self._max_ask
@@ -120,6 +121,7 @@ class Conductor:
                     listening = tasks.create_task(self._heed_stop(meter))
                     ending = await self._play(entry)
                     listening.cancel()
+                stores.check(closing=True)
                 self._end(ending)
             except* RunError as errors:
                 self._fail(errors)

@@ -8,9 +8,10 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from adda.api.evaluator import Description
 from adda.errors import Finding
 from adda.events import DEFAULT_STORE, EvaluationEnded, RunEnded
+from adda.meter.baseline import Baseline, in_brief, ways_forward
+from adda.meter.pool import WorkerPool
 from adda.meter.results import EVALS, end_of, tidy
 from adda.plan.resolve import Plan
 from adda.record.chain import RECORD, set_aside_fragment
@@ -20,6 +21,7 @@ from adda.record.writer import Writer
 from adda.run.folder import holding_lock, make_subfolders
 from adda.run.stored import cause_of_death, loose_ends, read_record
 from adda.study.duration import clock
+from adda.study.sources import Revision
 from adda.study.study import RUNS, as_written
 
 # Workers get two seconds between SIGTERM and SIGKILL, and may save a result in them.
@@ -43,7 +45,7 @@ def _json(value: Any) -> Any:
     return json.loads(json.dumps(to_jsonable_python(value, fallback=str)), parse_constant=str)
 
 
-def objections(plan: Plan, evaluator: Description | None, record: Record, run_dir: Path) -> Iterator[Finding]:
+def objections(plan: Plan, pool: WorkerPool | None, record: Record, run_dir: Path) -> Iterator[Finding]:
     """Why the run cannot be resumed under this plan. Rows compare only under one problem and one evaluator."""
     config, start = plan.study.config, record.outcome.start
     anew = f"or start a new run that learns from this one, with `prior: [{RUNS}/{run_dir.name}]` in config.yaml."
@@ -55,16 +57,24 @@ def objections(plan: Plan, evaluator: Description | None, record: Record, run_di
     store = record.evaluations.stores.get(DEFAULT_STORE)
     users = store if store and store.is_users else None
     problem = f"{run_dir.name} cannot be resumed: the evaluator has changed since it ran"
-    if bool(evaluator) != bool(start.evaluator) or (users and evaluator and users.outputs != [*evaluator.outputs]):
+    if bool(pool) != bool(start.evaluator) or (users and pool and users.outputs != [*pool.description.outputs]):
         yield Finding(f"{problem}, and is of another kind or has other outputs.", f"Put it back, {anew}")
-    elif users and evaluator and users.revision != evaluator.revision:
-        yield Finding(
-            f"{problem} (revision {users.revision}, now {evaluator.revision}).",
-            f'If it still gives the same results, say so with `evaluator.revision: "{users.revision}"`; {anew}',
-        )
+    elif users and pool:
+        baseline = Baseline(record, plan.study.dir, run_dir)
+        if changes := _changes(users.revision, baseline, pool.first_revision):
+            yield Finding(f"{problem}: {in_brief(changes)}.", ways_forward(users.revision, plan.study.dir, run_dir))
     if config.backstop and (used := record.outcome.elapsed()) >= config.backstop:
         problem = f"{run_dir.name} has used {clock(used)}, and its budget of {clock(config.budget or 0)} is a total."
         yield Finding(problem, f"Give it more, such as --budget {clock(2 * used)}.")
+
+
+def _changes(then: str, baseline: Baseline, now: str) -> list[str]:
+    """File by file where the record has their digests, and otherwise by the revision's name."""
+    if isinstance(now, Revision) and baseline.label:
+        return baseline.changes(now.sources)
+    if then == now or (isinstance(now, Revision) and then == now.former()):
+        return []
+    return [f"its revision was {then}, and is now {now}"]
 
 
 @contextmanager

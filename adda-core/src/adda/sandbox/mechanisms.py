@@ -9,6 +9,8 @@ from pathlib import Path
 from adda.sandbox.policy import Access, Policy, real_path
 
 _DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/shm")
+# For one folder. bubblewrap reads the table of mounts again for each, so their cost grows with the square.
+_MOST_MOUNTS = 300
 
 
 def bubblewrap(policy: Policy, folder: Path, scratch: Path) -> list[str]:
@@ -18,10 +20,15 @@ def bubblewrap(policy: Policy, folder: Path, scratch: Path) -> list[str]:
     # Links come first, so that a mount covers those that it brings itself.
     for link in sorted({link for name in policy.names for link in _links_on_the_way_to(name)}):
         command += ["--symlink", os.readlink(link), str(link)]
-    covers = []
-    for path, access in policy.changes():
-        if access != "none":
+    covers, fixed = [], _fixed_folders(policy)
+    for path, access in sorted((dict(policy.changes()) | dict.fromkeys(fixed, "read")).items()):
+        if path in fixed:
+            command += ["--tmpfs", str(path), *(word for entry in fixed[path] for word in _showing(entry))]
+            covers += ["--remount-ro", str(path)]
+        elif access != "none":
             command += ["--bind" if access == "write" else "--ro-bind", str(path), str(path)]
+        elif path.parent in fixed and not path.is_dir():
+            continue
         elif path.is_dir():
             command += ["--tmpfs", str(path)]
             covers += ["--remount-ro", str(path)]
@@ -29,6 +36,27 @@ def bubblewrap(policy: Policy, folder: Path, scratch: Path) -> list[str]:
             command += ["--ro-bind", "/dev/null", str(path)]
     # jupyter_client sets JPY_PARENT_PID, and a kernel that cannot see that process exits.
     return [*command, *covers, "--remount-ro", "/", "--unsetenv", "JPY_PARENT_PID", "--chdir", str(folder), "--"]
+
+
+def _fixed_folders(policy: Policy) -> dict[Path, list[Path]]:
+    """The guarded folders, each with the entries to show.
+
+    A mount of the whole folder would show what is written there later, and a hidden file that an editor replaces.
+    """
+    fixed = {}
+    for folder, names in policy.guarded.items():
+        if policy.access(folder) == "read" and os.access(folder, os.R_OK):
+            entries = (folder / name for name in names)
+            shown = [entry for entry in entries if entry.is_symlink() or policy.access(entry) != "none"]
+            if len(shown) <= _MOST_MOUNTS:
+                fixed[folder] = shown
+    return fixed
+
+
+def _showing(entry: Path) -> list[str]:
+    if entry.is_symlink():
+        return ["--symlink", os.readlink(entry), str(entry)]
+    return ["--ro-bind-try", str(entry), str(entry)]
 
 
 def _links_on_the_way_to(path: Path) -> Iterator[Path]:
@@ -43,7 +71,9 @@ def _links_on_the_way_to(path: Path) -> Iterator[Path]:
 
 def landlock(policy: Policy, folder: Path, scratch: Path) -> list[str]:
     changes = dict(policy.changes())
-    allowed = {path: right for root, access in changes.items() for path, right in _around(root, access, changes)}
+    allowed = {
+        path: right for root, access in changes.items() for path, right in _around(root, access, changes, policy)
+    }
     allowed |= {"/proc": "read"} | dict.fromkeys(_DEVICES, "write")
     # A file, since one argument may hold only 128 kB.
     rules = scratch / "landlock.json"
@@ -51,7 +81,7 @@ def landlock(policy: Policy, folder: Path, scratch: Path) -> list[str]:
     return [sys.executable, "-I", "-S", str(Path(__file__).with_name("landlock.py")), str(rules)]
 
 
-def _around(path: Path, access: Access, changes: Mapping[Path, Access]) -> Iterator[tuple[str, str]]:
+def _around(path: Path, access: Access, changes: Mapping[Path, Access], policy: Policy) -> Iterator[tuple[str, str]]:
     """Landlock can only allow, so a folder that holds something hidden is allowed entry by entry."""
     if access == "none":
         return
@@ -60,9 +90,10 @@ def _around(path: Path, access: Access, changes: Mapping[Path, Access]) -> Itera
         yield str(path), access
         return
     yield str(path), "list"
-    for entry in path.iterdir() if os.access(path, os.R_OK) else ():
+    for name in policy.guarded.get(path) or (os.listdir(path) if os.access(path, os.R_OK) else ()):
+        entry = path / name
         if entry not in inside and not entry.is_symlink():
-            yield from _around(entry, access, inside)
+            yield from _around(entry, access, inside, policy)
 
 
 def sandbox_exec(policy: Policy, folder: Path, scratch: Path) -> list[str]:

@@ -64,7 +64,7 @@ class Sandbox:
             folder = folder or scratch / "work"
             for path in (temp, folder):
                 path.mkdir(parents=True, exist_ok=True)
-            policy = self.policy.granting("write", folder, temp)
+            policy = self.policy.now().granting("write", folder, temp)
             prefix = [] if self.mechanism == DISABLED else MECHANISMS[self.mechanism](policy, folder, scratch)
             yield Confined(prefix, self._environment(temp), folder, temp)
 

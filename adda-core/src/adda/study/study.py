@@ -64,9 +64,12 @@ class Study:
             raise StudyError(Finding(f"{folder} cannot be written.", fix))
         return folder
 
-    def contents(self) -> Iterator[Path]:
-        """The user's files and folders, outside runs, dot-folders, caches, environments and plugins' output."""
-        for parent, folders, files in os.walk(self.dir):
+    def contents(self, *, through_links: bool = False) -> Iterator[Path]:
+        """The user's files and folders, outside runs, dot-folders, caches, environments and plugins' output.
+
+        With `through_links` it also goes into linked folders, except those that lead back to where it has been.
+        """
+        for parent, folders, files in os.walk(self.dir, followlinks=through_links):
             here = Path(parent)
             yield from (here / name for name in (*folders, *files))
             folders[:] = [
@@ -76,7 +79,16 @@ class Study:
                 and not (name == RUNS and (here == self.dir or (here / BRIEF).exists()))
                 and not os.path.exists(here / name / "pyvenv.cfg")
                 and not os.path.exists(here / name / GENERATED)
+                and not _leads_back(here / name)
             ]
+
+
+def _leads_back(path: Path) -> bool:
+    """Whether this is a link to a folder that holds it, which a walk would never get out of."""
+    if not os.path.islink(path):
+        return False
+    target = os.path.realpath(path)
+    return any(Path(os.path.realpath(above)).is_relative_to(target) for above in path.parents)
 
 
 def load_study(folder: str | Path, overrides: Mapping[str, Any] | None = None) -> Study:

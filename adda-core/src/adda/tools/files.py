@@ -28,8 +28,8 @@ def Read(
     """Read a text file, or list a folder."""
     with _opened(ctx, path) as (handle, found):
         if found.is_dir():
-            policy = ctx.assignment.sandbox.policy
-            shown = [found / name for name in sorted(os.listdir(handle)) if policy.access(found / name) != "none"]
+            names, policy = sorted(os.listdir(handle)), ctx.assignment.sandbox.policy.now()
+            shown = [found / name for name in names if policy.access(found / name) != "none"]
             return "\n".join(
                 [f"{found} holds:", *(f"{entry.name}/" if entry.is_dir() else entry.name for entry in shown)]
             )
@@ -81,13 +81,12 @@ def _own(ctx: LiveContext, path: str) -> Path:
 
 @contextmanager
 def _opened(ctx: LiveContext, path: str) -> Iterator[tuple[int, Path]]:
-    policy = ctx.assignment.sandbox.policy
     with _as_refusal(path):
         places = [real_path(base / path) for base in (ctx.assignment.folder, ctx.run_dir, ctx.study.dir)]
         found = next((place for place in places if os.path.exists(place)), None)
         if found is None:
             raise Refusal(f"There is no {path}. Read a folder to list what it holds.")
-        if policy.access(found) == "none":
+        if ctx.assignment.sandbox.policy.now().access(found) == "none":
             raise Refusal(
                 f"{path} is hidden from agents, as are the evaluator's code, other runs, dot-files and what lies "
                 "outside the study. Learn about the evaluator from evaluations."

@@ -33,4 +33,6 @@ class Entrypoint(Evaluator):
         files = [*with_local_imports(path, study), *declared_files(study)]
         settings = {"path": str(path), "function": function, "study": str(study.dir)}
         # The order of the names decides which returned value is which.
-        return Description(outputs, revision_of(study, " ".join([function, *outputs]), files), settings, hide=files)
+        label = " ".join([function, *outputs])
+        entry = str(path.relative_to(study.dir)) if study.dir in path.parents else path.name
+        return Description(outputs, revision_of(study, label, files, entry), settings, hide=files)
