@@ -123,6 +123,26 @@ def test_a_resumed_run_collects_a_result_that_the_adapter_had_finished(install, 
     assert list(run.evaluations()["_state"]) == ["ok"] * 8
 
 
+def test_a_resumed_run_does_not_collect_what_the_adapter_wrote_on_being_ended(install, tmp_path):
+    body = """
+    import signal
+    if request["request_id"].endswith("E1"):
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+        open("waiting", "w").close()
+        signal.sigwait([signal.SIGTERM])
+    with open(sys.argv[-1], "w") as f: json.dump(result, f)
+    """
+    install(ANSWER + dedent(body))
+    study = through_the_adapter(tmp_path / "s", backend="autopilot", eval_budget=8, runtime=LEAN)
+    with subprocess.Popen(command("run", study), stdout=subprocess.DEVNULL) as host:
+        until(lambda: any(study.glob("runs/*/evals/E1/waiting")))
+        host.send_signal(signal.SIGKILL)
+    run = AgenticRun(study, resume_from=True, quiet=True).execute()
+
+    assert (run.run_dir / "evals/E1/adda-result.json").exists()
+    assert list(run.evaluations()["_state"]) == ["interrupted"] + ["ok"] * 8
+
+
 def probe_run(folder, rewards, **changes):
     sound = {"loss_admitted": True, "oracle_passed": True, "noop_passed": False, "generated_action_tokens": 100}
     rows = [

@@ -71,7 +71,8 @@ def finish(study, *words):
     """Resume, and check that each row is one call, and that only a replicate or an interrupted design ran twice."""
     assert adda(*(words or ("run", study, "--resume"))).returncode == 0
     rows = load_run(study).record.evaluations.rows
-    assert len(rows) == len(calls(study)) == 12
+    assert len(rows) == len(calls(study))
+    assert sum(row.cost for row in rows) == states(study).count("ok") == 12
     # By the evaluator's own log, since the record calls only an `ok` row a repeat.
     again = [row for place, row in enumerate(rows) if calls(study)[place] in calls(study)[:place]]
     cut_short = [row.inputs for row in rows if row.state == "interrupted"]
@@ -125,11 +126,11 @@ def test_stop_lets_the_running_evaluation_finish_and_a_live_run_cannot_be_resume
     finish(held)
 
 
-def test_the_fault_benchmark_finds_nothing_in_a_few_kills():
+def test_the_fault_benchmark_finds_nothing_in_a_few_faults():
     script = Path(__file__).parents[2] / "benchmarks/faults.py"
-    ended = subprocess.run([sys.executable, script, "--kills", "2", "--within", "4"], capture_output=True, text=True)
+    ended = subprocess.run([sys.executable, script, "--faults", "2", "--within", "3"], capture_output=True, text=True)
 
-    assert "2 kills within 4.0 s, 0 with a fault" in ended.stdout, ended.stdout + ended.stderr
+    assert "2 faults within 3.0 s, 0 mishandled" in ended.stdout, ended.stdout + ended.stderr
 
 
 def test_a_full_disk_stops_the_run_with_its_record_intact_and_resumable(held):

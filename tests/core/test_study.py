@@ -4,9 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from adda import AgenticRun, StudyError
+from adda import AgenticRun, StudyError, verify
+from adda.commands import load_study
 from adda.testing import make_study
-from kit import adda
+from kit import CLOSE, LEAN, SOLO, adda, alone, evaluate
 
 
 def read(study, **overrides):
@@ -76,8 +77,15 @@ def test_a_budget_means_what_a_person_means(study, written, seconds):
         ("eval_budget: 1,000", "eval_budget is '1,000'"),
         ("evaluator: {output_names: [y]}", "entrypoint"),
         ("#" * 1_000_001, "over 1,000,000 bytes"),
+        ("study:\n- &a0 [x]\n" + "".join(f"- &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(12)), "aliases stand for"),
+        ("study: &loop [*loop]", "inside its own value"),
+        ("study: " + "[" * 100_000, "nested over 250 deep.*files of its own"),
+        ("study:\n- &a0 []\n" + "".join(f"- &a{n + 1} [*a{n}]\n" for n in range(300)), "nested over 250 deep"),
+        ("seed: " + "9" * 5000, "line 1.*cannot be read"),
+        (f"design_space: {{n: {{low: 0, high: {2**64}, type: integer}}}}", "design_space.n.*Narrow the range"),
+        ("objective: {column: y, direction: min, constraints: {g: {min: 2.5, max: 2.5}}}", "min: 2.475, max: 2.525"),
     ],
-    ids=range(7),
+    ids=range(14),
 )
 def test_an_unclear_config_is_refused_with_the_cause(study, lines, said):
     with pytest.raises(StudyError, match=said):
@@ -91,6 +99,49 @@ def test_exponents_are_numbers_and_no_and_on_are_labels(study):
 
     assert (space["t"].bounds, space["lid"].choices) == ((0.001, 1000), ("no", "on"))
     assert plan.team.features_off == ("search",)
+
+
+def test_a_choice_with_a_leading_zero_reaches_the_evaluator_as_that_label(tmp_path):
+    study = make_study(tmp_path, code="def evaluate(x1, x2): return len(x2)")
+    config = """
+    seed: 010
+    design_space: {x1: {low: 00.5, high: 010}, x2: {choices: [010, 10, 0, 0.5]}}
+    evaluator: {entrypoint: "workspace/evaluator.py:evaluate", output_names: [y]}
+    """
+    played = alone(with_lines(study, config), [evaluate(10, x2="010"), *CLOSE])
+
+    assert (played.rows[0].inputs, played.rows[0].outputs) == ({"x1": 10, "x2": "010"}, {"y": 3})
+    for stored in (read(study).config, load_study(played.run.run_dir / "inputs").config):
+        assert (stored.seed, stored.design_space["x2"].choices) == (10, ("010", 10, 0, 0.5))
+
+
+def test_a_config_at_the_limits_runs_and_verifies(tmp_path):
+    space = {name: {"low": -4 * 10**18, "high": 4 * 10**18, "type": "integer"} for name in ("x1", "x2")}
+    study = make_study(tmp_path, design_space=space, backend="autopilot", eval_budget=10, runtime=LEAN)
+    with (study / "config.yaml").open("a") as config:
+        config.write(f"study: [&deep {'[' * 248}{']' * 248}, *deep]")
+
+    assert AgenticRun(study, quiet=True).execute().status == "GATED"
+    assert verify(study).ok
+
+
+@pytest.mark.parametrize(("x1", "hinted"), [(3, False), (3.001, True)])
+def test_a_whole_number_may_be_asked_for_exactly_and_missing_it_gets_a_hint(tmp_path, x1, hinted):
+    objective = {"column": "y", "direction": "min", "constraints": {"y": {"min": 4, "max": 4}}}
+    played = alone(make_study(tmp_path, objective=objective), [evaluate(x1), *CLOSE])
+
+    assert (played.headline is None) == ("a tolerance apart" in adda("status", tmp_path).stdout) == hinted
+
+
+def test_a_stored_run_verifies_and_resumes_with_a_problem_that_a_new_run_is_refused(tmp_path, monkeypatch):
+    objective = {"column": "y", "direction": "min", "constraints": {"y": {"min": 0.25, "max": 0.25}}}
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setattr("adda.study.study.why_unsolvable", lambda config: ())
+        alone(study := make_study(tmp_path, objective=objective), [evaluate(1.5), *CLOSE])
+
+    assert "Give it a tolerance" in adda("run", study).stderr
+    assert verify(study, graph=SOLO).ok
+    assert alone(study, CLOSE, options={"resume_from": True}).headline.value == 0.25
 
 
 def test_files_from_windows_read_like_clean_ones(study):

@@ -142,7 +142,7 @@ class SourcesNoted(EventData, kind="evaluator.sources"):
 
 
 class PriorRead(EventData, kind="prior"):
-    """Rows of earlier work were read, each as its inputs and its outputs."""
+    """Rows of earlier work were read, each as its inputs and its outputs. They replace any from the same source."""
 
     source: str
     rows: list[Any]

@@ -13,6 +13,7 @@ from adda.run.watch import DEADLINE, watch
 from adda.study.duration import clock
 from adda.study.settings import parse_settings
 from adda.study.study import load_study
+from adda.terminal.hangup import outliving_the_terminal
 from adda.terminal.plain import Terminal
 from adda.terminal.summary import print_summary
 
@@ -28,7 +29,8 @@ def watchdog(
     """`adda run`, but ended with all its processes at twice its time budget. It then exits 124."""
     study_dir, overrides = commands.study_holding(study), parse_settings(settings)
     carried = carried_over(study_dir, load_run(study).record) if resume else {}
-    allowed = load_study(study_dir, carried | overrides | ({"budget": budget} if budget else {})).config.budget
+    overrides = carried | overrides | ({"budget": budget} if budget else {})
+    allowed = load_study(study_dir, overrides, stored=resume).config.budget
     if not allowed:
         raise StudyError(
             Finding("The watchdog needs a time budget.", "Pass --budget, or put `budget:` in config.yaml.")
@@ -44,4 +46,5 @@ def watchdog(
 def main() -> None:
     app = new_app()
     app.command()(watchdog)
-    call(app, sys.argv[1:], "python -m adda.watchdog")
+    with outliving_the_terminal():
+        call(app, sys.argv[1:], "python -m adda.watchdog")

@@ -14,7 +14,7 @@ from adda.errors import DesignRefused, Hold, Refusal, RunError
 from adda.events import CONFIRMATION, HEALTH_CHECK, EvaluationStarted
 from adda.meter.optimiser import StoreOptimiser
 from adda.meter.pool import Attached, Job, LoadError, Parameters, Worker, WorkerPool
-from adda.meter.results import end_of, home_of, saved_results
+from adda.meter.results import end_of, home_of, interrupted, saved_results
 from adda.meter.stores import Stores
 from adda.meter.worker import succeeded
 from adda.problem import Design, Outputs
@@ -55,6 +55,8 @@ class Meter:
         self._infrastructure_failures = self._last_failure = 0
         self._streak = Streak()
         self._draining = False
+        # Tells the run's own end from an agent's Cancel, since both cancel a trial in the same way.
+        self.run_is_ending: Callable[[], bool] = lambda: False
 
     async def evaluate(self, designs: Sequence[Design], order: Order) -> Batch:
         """If any design is invalid or not allowed, none is evaluated. The rows are durable when this returns."""
@@ -238,7 +240,7 @@ class Meter:
             result = await worker.evaluate(Job(row.id, row.inputs, self._evals, home, order.attached))
         except asyncio.CancelledError:
             saved = saved_results(self._evals, [row])
-            self._end(row, saved.get(row.id, {"state": "interrupted", "reason": "it was stopped"}))
+            self._end(row, saved.get(row.id, interrupted(by_the_runs_end=self.run_is_ending())))
             raise
         return self._end(row, saved_results(self._evals, [row]).get(row.id, result) if worker.lost else result)
 

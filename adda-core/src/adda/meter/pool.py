@@ -17,17 +17,20 @@ from adda.api.evaluator import Description
 from adda.api.executor import Channel, Launch, WorkerLost
 from adda.errors import RunError, did_you_mean
 from adda.meter.local import LocalProcess
-from adda.meter.results import WRITTEN, checked, last_output_in, tidy
+from adda.meter.results import WRITTEN, checked, last_output_in, saved_in, tidy
 from adda.meter.worker import WrongShape, result_of
 from adda.problem import Design
 from adda.problem.model import Model
 from adda.sandbox.processes import describe_exit
 from adda.sandbox.sandbox import Confined
+from adda.sandbox.timeouts import timeout_while_awake
 from adda.study.sources import Revision
 from adda.study.study import BRIEF, CONFIG, RUNS, Study
 
 _WORKER = Path(__file__).with_name("worker.py")
 _LOAD_SECONDS, _LOST_STARTS = 900, 5
+# How long a worker may take to exit by itself, which may include handing back a licence.
+_EXIT_SECONDS = 10
 Attached = Mapping[str, Any] | None
 
 
@@ -94,12 +97,14 @@ class Worker:
             "notes": f"{job.evals}/{WRITTEN}/{self._journal}",
         }
         try:
-            async with asyncio.timeout(self._timeout):
+            async with timeout_while_awake(self._timeout):
                 reply = await self.ask(request | ({"attached": job.attached} if job.attached else {}))
             return await self._death(made) if reply is None else checked(reply)
         except TimeoutError:
             await self.stop()
-            return {"state": "timeout", "reason": f"no result within {self._timeout:g} s", "seconds": self._timeout}
+            late = {"state": "timeout", "reason": f"no result within {self._timeout:g} s", "seconds": self._timeout}
+            # It may have finished while the host was not listening.
+            return saved_in(job.home / self._journal, {job.id: job.inputs}).get(job.id, late)
         except ValueError:
             await self.stop()
             return {"state": "failed", "reason": "the evaluator wrote to the channel between adda and its worker"}
@@ -120,6 +125,16 @@ class Worker:
             await asyncio.sleep(0.5)
         message = f"the evaluator {describe_exit(code)}"
         return {"state": "failed", "reason": message + last_output_in(made), "message": message}
+
+    async def close(self) -> None:
+        """Let an idle worker exit normally, so that the evaluator's files are flushed and its `atexit` runs."""
+        try:
+            if self.alive:
+                with contextlib.suppress(TimeoutError, ValueError, WorkerLost, RunError):
+                    async with timeout_while_awake(_EXIT_SECONDS):
+                        await self.ask({"exit": True})
+        finally:
+            await self.stop()
 
     async def stop(self) -> int:
         self._stopped = True
@@ -201,7 +216,7 @@ class WorkerPool:
             while self._idle:
                 if (worker := self._idle.pop()).alive:
                     return worker
-                await worker.stop()
+                await worker.close()
             if any(task.done() for task in self._starting):
                 continue
             self._waiting += 1
@@ -224,7 +239,7 @@ class WorkerPool:
         for task in starting:
             task.cancel()
         idle += [each for each in await asyncio.gather(*starting, return_exceptions=True) if isinstance(each, Worker)]
-        await asyncio.gather(*(worker.stop() for worker in idle))
+        await asyncio.gather(*(worker.close() for worker in idle))
 
     @contextlib.asynccontextmanager
     async def running_on(self, opened: AbstractAsyncContextManager[Launch]) -> AsyncIterator[None]:
@@ -252,16 +267,16 @@ class WorkerPool:
         channel: Channel
         if confined:
             timeout, patience = timeout or config.runtime.cell_timeout, config.runtime.cell_timeout
-            command = [*confined.prefix, sys.executable, str(_WORKER)]
+            command = [*confined.prefix, sys.executable, "-u", str(_WORKER)]
             channel = await LocalProcess.start(command, confined.folder, confined.env)
         else:
             python = self.description.python or config.evaluator.python or sys.executable
-            command = [str(self._study.path(python)) if "/" in python else python, str(_WORKER)]
+            command = [str(self._study.path(python)) if "/" in python else python, "-u", str(_WORKER)]
             channel = await self._launch(command, self._study.dir)
         try:
             worker = Worker(channel, self.description.revision, timeout, bool(confined))
             worker.opened = self.opened if self._audit else None
-            async with asyncio.timeout(patience):
+            async with timeout_while_awake(patience):
                 reply = await worker.ask(self._setup(self.description))
             if reply is None:
                 code, said = await channel.stop()

@@ -6,7 +6,7 @@ import json
 import os
 import stat
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import IO, Annotated, Any, Literal, NotRequired
 
@@ -14,6 +14,7 @@ from pydantic import ConfigDict, Field, TypeAdapter, with_config
 from typing_extensions import TypedDict
 
 from adda.events import EvaluationEnded
+from adda.problem import Design
 from adda.record.trials import Trial
 
 EVALS = "evals"
@@ -52,7 +53,15 @@ def checked(result: object) -> dict[str, Any]:
 
 def end_of(row: Trial, result: dict[str, Any]) -> EvaluationEnded:
     """The event that ends a trial with a worker's result. An outage is no fault of the design's, so it is free."""
-    return EvaluationEnded(row.id, **result, cost=0 if result["state"] == "infrastructure" else None)
+    free: dict[str, Any] = {"cost": 0} if result["state"] == "infrastructure" else {}
+    return EvaluationEnded(row.id, **result | free)
+
+
+def interrupted(*, by_the_runs_end: bool) -> dict[str, Any]:
+    """The result of a trial that was cut short. That is free unless an agent chose it, since a resume pays anew."""
+    if by_the_runs_end:
+        return {"state": "interrupted", "reason": "the run ended", "cost": 0}
+    return {"state": "interrupted", "reason": "it was stopped"}
 
 
 def home_of(evals: Path, store: str) -> Path:
@@ -62,14 +71,22 @@ def home_of(evals: Path, store: str) -> Path:
 
 def saved_results(evals: Path, rows: Iterable[Trial], patience: float = 0) -> dict[str, dict[str, Any]]:
     """By id, the results that workers saved for these rows. Workers that are still ending get `patience` seconds."""
-    wanted, found, deadline = {row.id: row for row in rows}, {}, time.monotonic() + patience
+    wanted, deadline = {row.id: row for row in rows}, time.monotonic() + patience
+    found: dict[str, dict[str, Any]] = {}
     for store in {row.store for row in wanted.values()}:
         for path in home_of(evals, store).glob("*.jsonl"):
-            for line in _journal(path, deadline):
-                with contextlib.suppress(ValueError, TypeError, RecursionError):
-                    name, inputs, result = json.loads(line)
-                    if name in wanted and (wanted[name].store, wanted[name].inputs) == (store, inputs):
-                        found[name] = checked(result)
+            found |= saved_in(path, {name: row.inputs for name, row in wanted.items() if row.store == store}, deadline)
+    return found
+
+
+def saved_in(journal: Path, wanted: Mapping[str, Design], deadline: float = 0) -> dict[str, dict[str, Any]]:
+    """By id, the results in one worker's journal for these designs."""
+    found = {}
+    for line in _journal(journal, deadline):
+        with contextlib.suppress(ValueError, TypeError, RecursionError):
+            name, inputs, result = json.loads(line)
+            if name in wanted and wanted[name] == inputs:
+                found[name] = checked(result)
     return found
 
 

@@ -5,6 +5,7 @@ It may run in the solver's own environment, so it uses only the standard library
 
 from __future__ import annotations
 
+import atexit
 import contextlib
 import ctypes
 import errno
@@ -17,6 +18,8 @@ import math
 import numbers
 import os
 import reprlib
+import select
+import signal
 import sys
 import time
 import traceback
@@ -25,12 +28,19 @@ from typing import Any, Callable  # noqa: UP035
 
 MAX_LABEL = 2000
 WORTH_A_SYNC_SECONDS = 0.5
+# Half of the time that the keeper leaves between SIGTERM and SIGKILL.
+CHILDREN_END_SECONDS = 1.0
+TERMINATED = 128 + signal.SIGTERM
 APPEND = os.O_WRONLY | os.O_CREAT | os.O_APPEND
 libc = ctypes.CDLL(None)
 
 
 class WrongShape(Exception):
     """The evaluator returned something other than its outputs."""
+
+
+class Terminated(BaseException):
+    """The worker was told to end. It unwinds the evaluator, so that `finally` and `atexit` run."""
 
 
 def plain(value: Any) -> float | int | str:
@@ -193,12 +203,48 @@ def start_audit(setup: dict[str, Any]) -> Any:
     return module.Audit(**setup["audit"])
 
 
+def on_sigterm(_number: int, _frame: object) -> None:
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    # A solver gets time to tidy up, since subprocess.run would kill it on an exception.
+    deadline = time.monotonic() + CHILDREN_END_SECONDS
+    with contextlib.suppress(ChildProcessError):
+        while time.monotonic() < deadline:
+            os.waitpid(-1, os.WNOHANG)
+            time.sleep(0.005)
+    raise Terminated
+
+
+def watch_for_the_end(requests: int) -> Callable[[], bool]:
+    """Gives a test of whether this worker has been told to end, whatever handlers the evaluator sets.
+
+    The keeper ends `requests` just before it signals a worker. A scheduler's SIGTERM is seen on the wakeup pipe.
+    """
+    caught, wakeup = os.pipe()
+    os.set_blocking(wakeup, False)
+    signal.set_wakeup_fd(wakeup, warn_on_full_buffer=False)
+    signal.signal(signal.SIGTERM, on_sigterm)
+
+    def leave_to_the_parent() -> None:
+        signal.set_wakeup_fd(-1)
+        if signal.getsignal(signal.SIGTERM) is on_sigterm:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+    # multiprocessing ends its own children with SIGTERM.
+    os.register_at_fork(after_in_child=leave_to_the_parent)
+
+    def told_to_end() -> bool:
+        ready = select.select([requests, caught], [], [], 0)[0]
+        return requests in ready or (caught in ready and signal.SIGTERM in os.read(caught, 1 << 16))
+
+    return told_to_end
+
+
 def serve() -> None:
     # The protocol moves off the standard streams, which then belong to the evaluator.
     requests, replies, idle_log = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"), os.dup(2)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     print_to(idle_log)
-    me = os.getpid()
+    me, told_to_end = os.getpid(), watch_for_the_end(requests.fileno())
 
     def reply(message: dict[str, Any]) -> None:
         replies.write(json.dumps({**message, **audit.report()} if audit else message).encode() + b"\n")
@@ -214,6 +260,8 @@ def serve() -> None:
     journal = None
     for line in requests:
         request = json.loads(line)
+        if "exit" in request:
+            break
         try:
             journal = journal or open_journal(request["journal"])
             with contextlib.suppress(FileExistsError):
@@ -230,6 +278,9 @@ def serve() -> None:
         result = evaluate(function, {**request["inputs"], **attached}, setup)
         if os.getpid() != me:
             os._exit(0)
+        if told_to_end():
+            # The evaluator may have returned early, with a value that looks like any other.
+            raise Terminated
         save(journal, [request["id"], request["inputs"], result])
         print_to(idle_log)
         os.close(log)
@@ -240,4 +291,16 @@ def serve() -> None:
 if __name__ == "__main__":
     sys.dont_write_bytecode = True
     sys.path[:] = [entry for entry in sys.path if entry != os.path.dirname(os.path.realpath(__file__))]
-    serve()
+    # Python's and C's output is unbuffered by -u. This does the same for Fortran's, so that a crash loses none.
+    os.environ.setdefault("GFORTRAN_UNBUFFERED_PRECONNECTED", "y")
+    first_folder = os.getcwd()
+    try:
+        serve()
+    except (Terminated, BrokenPipeError):
+        sys.exit(TERMINATED)
+    finally:
+        # Registered last, so it runs first: the evaluator's own exit functions are then not interrupted.
+        atexit.register(signal.signal, signal.SIGTERM, signal.SIG_IGN)
+        # The last evaluation's folder may be gone.
+        with contextlib.suppress(OSError):
+            os.chdir(first_folder)

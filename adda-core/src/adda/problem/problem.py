@@ -48,6 +48,12 @@ class Problem:
         return tuple(limit for column, bound in constraints.items() for limit in bound.limits(column))
 
     @property
+    def exact_values(self) -> dict[str, float]:
+        """By output, the one value that a constraint allows, where its min is its max."""
+        constraints = self.objective.constraints if self.objective else {}
+        return {name: each.min for name, each in constraints.items() if each.min is not None and each.min == each.max}
+
+    @property
     def flag(self) -> str | None:
         """The 0/1 output that must be 1, if there is one."""
         return self.objective.feasible if self.objective else None

@@ -68,6 +68,16 @@ def describe_spending(record: Record) -> str:
     return f"{text} ({', '.join(trouble)})" if trouble else text
 
 
+def describe_unmet_exact_values(record: Record) -> list[str]:
+    """A hint for each constraint that asks for one value, which no evaluation has given."""
+    return [
+        f"The constraint on {name} asks for exactly {number(value, 12)}, which no evaluation gave. "
+        "If a value near that will do, set its min and max a tolerance apart."
+        for name, value in record.problem.exact_values.items()
+        if record.evaluations.states["ok"] and all(row.get(name) != value for row in record.evaluations.rows)
+    ]
+
+
 def describe_record(record: Record) -> str:
     """The budget, and the best design or, with no objective, the range of each output."""
     evaluations = record.evaluations
@@ -78,7 +88,7 @@ def describe_record(record: Record) -> str:
         for name, ends in ranges(record).items():
             lines.append(f"{name} ranges from {number(ends['min'])} to {number(ends['max'])}.")
     elif evaluations.states["ok"]:
-        lines.append("No feasible design so far.")
+        lines += ["No feasible design so far.", *describe_unmet_exact_values(record)]
     lines += mishaps(record)
     if not all(store.is_users for store in evaluations.stores.values()):
         lines += [f"Store {describe_store(evaluations, store)}." for store in evaluations.stores.values()]

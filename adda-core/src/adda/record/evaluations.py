@@ -77,6 +77,7 @@ class Evaluations:
                 )
             case PriorRead.kind:
                 read = PriorRead.of(event)
+                self.prior = [row for row in self.prior if row.source != read.source]
                 self.prior += [Prior(read.source, inputs, outputs) for inputs, outputs in read.rows]
             case ProblemDeclared.kind:
                 self._declare(ProblemDeclared.of(event))

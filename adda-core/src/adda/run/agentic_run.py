@@ -15,9 +15,10 @@ from adda.run.conduct import Conductor
 from adda.run.folder import find_run, host_is_gone, still_running
 from adda.run.loop import run_to_end
 from adda.run.preflight import preflight
-from adda.run.resume import carried_over, objections, remember
+from adda.run.resume import carried_over, objections, remember, unfinished_run
 from adda.run.stored import Run, read_record
 from adda.study.study import RUNS, load_study
+from adda.terminal.hangup import outliving_the_terminal
 from adda.terminal.progress import Progress
 from adda.tools.catalog import CORE_TOOLS
 
@@ -92,11 +93,12 @@ class AgenticRun:
             if overrides.get("backend", backend := kept.get("backend")) != backend:
                 kept = {key: value for key, value in kept.items() if key not in ("model", "base_url")}
             overrides = {key: value for key, value in kept.items() if key not in overrides} | overrides
-        plan = self._resolve(overrides)
-        return run_to_end(lambda: self._execute(plan, remember(plan.study.dir, overrides), earlier))
+        with outliving_the_terminal():
+            plan = self._resolve(overrides, stored=bool(earlier))
+            return run_to_end(lambda: self._execute(plan, remember(plan.study.dir, overrides), earlier))
 
-    def _resolve(self, overrides: Mapping[str, Any]) -> Plan:
-        study = load_study(self._study_dir, overrides)
+    def _resolve(self, overrides: Mapping[str, Any], stored: bool = False) -> Plan:
+        study = load_study(self._study_dir, overrides, stored=stored)
         return resolve(study, load_plugins(self._plugins), CORE_TOOLS, self._graph, self._backend)
 
     def _earlier(self) -> Run | None:
@@ -124,6 +126,8 @@ class AgenticRun:
             if earlier and ready.pool and (store := earlier.record.evaluations.stores.get(DEFAULT_STORE)):
                 ready.pool.keep_revision(store.revision)
             progress = Progress(quiet=self._quiet, interactive=self._interactive)
+            if not earlier and self._runs == Path(RUNS) and (unfinished := unfinished_run(plan.study.dir)):
+                progress.offer_resume(unfinished)
             return await Conductor(plan, ready, progress, self._max_ask, overrides).conduct(
                 plan.study.dir / self._runs, earlier
             )

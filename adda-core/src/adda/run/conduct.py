@@ -103,7 +103,7 @@ class Conductor:
         plan, team, sandbox, run_dir = self._plan, self._plan.team, self._ready.sandbox, self._run_dir
         assert sandbox
         stores = Stores(plan.study, self._ready.pool, sandbox, self._writer, run_dir)
-        meter = Meter(stores, self._writer, run_dir / EVALS)
+        meter, main = Meter(stores, self._writer, run_dir / EVALS), asyncio.current_task()
         write_views({STATUS: self._views[STATUS]}, self._writer.record, run_dir)
         async with contextlib.AsyncExitStack() as stack:
             stack.push_async_callback(stores.close)
@@ -118,6 +118,7 @@ class Conductor:
                     ask, max_ask = self._progress.ask, self._max_ask
                     host = Host(plan, self._writer, meter, sandbox, run_dir, tasks, play, ask, max_ask)
                     entry = LiveContext.of(host, host.assign(team.graph.entry, team.graph.entry, task))
+                    meter.run_is_ending = lambda: entry.assignment.finished or bool(main and main.cancelling())
                     listening = tasks.create_task(self._heed_stop(meter))
                     ending = await self._play(entry)
                     listening.cancel()

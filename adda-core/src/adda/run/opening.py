@@ -6,11 +6,12 @@ from typing import Any
 
 from importlib_metadata import distributions
 
-from adda.events import FORMAT, PriorRead, ProblemDeclared, RunResumed, RunStarted
+from adda.events import FORMAT, ProblemDeclared, RunResumed, RunStarted
 from adda.plan.resolve import Plan
 from adda.record.views import replace_file, strict_json
 from adda.record.writer import Writer
 from adda.run.preflight import Preflight
+from adda.run.prior import changes_to_prior
 from adda.study.study import BRIEF, CONFIG
 from adda.study.yaml12 import dump_yaml
 
@@ -28,8 +29,8 @@ def record_opening(plan: Plan, ready: Preflight, overrides: dict[str, Any], writ
     writer.append(start)
     if config.problem != record.problem:
         writer.append(ProblemDeclared("config", config.problem.as_config()))
-    for source, rows in ready.prior.items():
-        writer.append(PriorRead(source, rows))
+    for change in changes_to_prior(plan.study, ready.prior, record.evaluations.prior):
+        writer.append(change)
     packages = {about["Name"]: about["Version"] for package in distributions() if (about := package.metadata)}
     replace_file(run_dir / "inputs" / BRIEF, plan.study.brief + "\n")
     replace_file(run_dir / "inputs" / CONFIG, dump_yaml(config.model_dump(mode="json")))

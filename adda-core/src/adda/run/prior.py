@@ -1,13 +1,16 @@
 """`prior`: rows from earlier tables and runs."""
 
 import math
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from pathlib import Path
 
 from adda.api.formats import Columns, Reader
 from adda.errors import Finding, StudyError
+from adda.events import PriorRead
 from adda.plan.plugins import Plugins, load_plugins
 from adda.problem import Design
 from adda.record.chain import RECORD
+from adda.record.trials import Prior
 from adda.run.stored import load_run
 from adda.study.study import RUNS, Study
 
@@ -25,11 +28,15 @@ def read_prior(
 ) -> dict[str, Rows]:
     """By source, the rows of `prior` that lie in the design space; `outside` is told why each other one does not.
 
-    `inputs` and `outputs` name the columns where the config does not. `known` sources are already on the record.
+    `inputs` and `outputs` name the columns where the config does not. `known` sources are already on the record, and
+    are read again only if they are tables that still exist.
     """
     plugins = plugins or load_plugins()
     space, found = study.config.problem.space, {}
-    for source in (source for source in study.config.prior if source not in known):
+    for source in study.config.prior:
+        path = study.path(source)
+        if source in known and (_is_run(path) or not path.exists()):
+            continue
         rows: Rows = []
         for design, results in _rows(study, plugins, source, list(space or inputs), outputs):
             # JSON has no NaN, and a missing output breaks a constraint just the same.
@@ -47,6 +54,20 @@ def read_prior(
     return found
 
 
+def _is_run(path: Path) -> bool:
+    """Whether it is a run, or a study that stands for its newest."""
+    return (path / RECORD).exists() or (path / RUNS).exists()
+
+
+def changes_to_prior(study: Study, read: dict[str, Rows], recorded: Iterable[Prior]) -> Iterator[PriorRead]:
+    """An event for each source whose rows differ from those on the record. One that is no longer listed has none."""
+    before: dict[str, Rows] = {}
+    for row in recorded:
+        before.setdefault(row.source, []).append((row.inputs, row.outputs))
+    unlisted: dict[str, Rows] = {source: [] for source in before if source not in study.config.prior}
+    return (PriorRead(source, rows) for source, rows in (unlisted | read).items() if rows != before.get(source))
+
+
 def _rows(
     study: Study, plugins: Plugins, source: str, inputs: Sequence[str], outputs: Sequence[str]
 ) -> Iterator[tuple[Design, Design]]:
@@ -55,7 +76,7 @@ def _rows(
     if not inputs or not needed:
         problem = "config.yaml: prior is given, but adda cannot tell which columns are inputs and which are results."
         raise StudyError(Finding(problem, "Add design_space and objective."))
-    if not (path / RECORD).exists() and not (path / RUNS).exists():
+    if not _is_run(path):
         optional = [name for name in outputs if name not in needed]
         name = ending if (ending := path.suffix[1:].lower()) in plugins.names("reader") else "table"
         reader: Reader = plugins.get("reader", name, f"config.yaml: prior lists {source}, which needs the reader")

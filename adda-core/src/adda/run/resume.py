@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,15 +17,27 @@ from adda.plan.resolve import Plan
 from adda.record.chain import RECORD, set_aside_fragment
 from adda.record.record import Record
 from adda.record.trials import Trial
+from adda.record.views import STATUS
 from adda.record.writer import Writer
-from adda.run.folder import holding_lock, make_subfolders
+from adda.run.folder import find_runs, holding_lock, host_is_gone, make_subfolders
 from adda.run.stored import cause_of_death, loose_ends, read_record
 from adda.study.duration import clock
 from adda.study.sources import Revision
 from adda.study.study import RUNS, as_written
 
-# Workers get two seconds between SIGTERM and SIGKILL, and may save a result in them.
+# Workers get two seconds between SIGTERM and SIGKILL, and their solvers may write to the run's folder until then.
 _PATIENCE_SECONDS = 5
+
+
+def unfinished_run(study_dir: Path) -> Path | None:
+    """The study's newest run, if it crashed or was stopped. Its status file is asked, since a record may be long."""
+    for run_dir in find_runs(study_dir)[-1:]:
+        status = "RUNNING"
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            status = json.loads((run_dir / STATUS).read_bytes())["status"]
+        if status in ("RUNNING", "FAILED") and host_is_gone(run_dir):
+            return run_dir
+    return None
 
 
 def remember(study_dir: Path, overrides: Mapping[str, Any]) -> dict[str, Any]:

@@ -169,9 +169,11 @@ def loose_ends(record: Record, run_dir: Path, patience: float = 0) -> list[Event
     """The events that close whatever a host left open. A result that a worker saved is adopted."""
     ends: list[EventData] = []
     if record.evaluations.states["running"]:
-        from adda.meter.results import EVALS, end_of, saved_results
+        from adda.meter.results import EVALS, end_of, interrupted, saved_results
 
         running = [row for row in record.evaluations.rows if row.state == "running"]
         saved = saved_results(run_dir / EVALS, running, patience)
-        ends += [end_of(row, saved.get(row.id, {"state": "interrupted", "reason": "the run ended"})) for row in running]
+        # Under format 1 such a row kept its cost.
+        cut_short = interrupted(by_the_runs_end=True) | ({"cost": None} if record.format == 1 else {})
+        ends += [end_of(row, saved.get(row.id, cut_short)) for row in running]
     return [*ends, *(DelegationEnded(each.id, "cancelled", "") for each in record.delegations.running())]

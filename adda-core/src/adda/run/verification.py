@@ -45,7 +45,7 @@ def verify(
             raise StudyError(Finding(problem, "Let it finish, or close it with `adda run --resume`; then verify it."))
         found.checked["status"] = f"{record.outcome.status}: {record.outcome.reason}"
         found.findings += _faults_in_the_status(record)
-        settings = load_study(run_dir / "inputs", {"sandbox": dict(sandbox)}).config
+        settings = load_study(run_dir / "inputs", {"sandbox": dict(sandbox)}, stored=True).config
         installed = load_plugins(plugins)
         team = stored_team(record, installed, settings.gates, graph)
         views = {name: view(record) for name, view in team.views.items()}

@@ -12,13 +12,15 @@ from pathlib import Path
 from subprocess import DEVNULL
 from typing import Any
 
+from adda.sandbox.timeouts import timeout_while_awake
+
 _KEEPER = Path(__file__).with_name("keeper.py")
 _MOST_OUTPUT = 100_000_000
 
 
-def kept(command: Sequence[str], *, by_this_process: bool = True) -> list[str]:
-    """The command under a keeper, which must be ended with SIGTERM."""
-    return [sys.executable, "-P", str(_KEEPER), str(os.getpid() if by_this_process else 0), *command]
+def kept(command: Sequence[str], *, by_this_process: bool = True, input_socket: int = 0) -> list[str]:
+    """The command under a keeper, which must be ended with SIGTERM. keeper.py says what `input_socket` is for."""
+    return [sys.executable, "-P", str(_KEEPER), str(os.getpid() if by_this_process else 0), str(input_socket), *command]
 
 
 async def start(command: Sequence[str], **options: Any) -> asyncio.subprocess.Process:
@@ -69,7 +71,8 @@ async def run_process(command: Sequence[str], limit: float | None, **options: An
         code = None
         async with running(command, stdin=DEVNULL, stdout=out, stderr=err, **options) as process:
             with contextlib.suppress(TimeoutError):
-                code = await asyncio.wait_for(process.wait(), limit)
+                async with timeout_while_awake(limit):
+                    code = await process.wait()
         for file in (out, err):
             file.seek(max(0, file.seek(0, os.SEEK_END) - _MOST_OUTPUT))
         return Ended(code, out.read().decode(errors="replace"), err.read().decode(errors="replace"))

@@ -13,7 +13,8 @@ from pydantic import BaseModel
 from adda.errors import Finding, StudyError
 from adda.study.config import Config
 from adda.study.schema import read_config
-from adda.study.yaml12 import parse_yaml
+from adda.study.solvable import why_unsolvable
+from adda.study.yaml12 import PastLimit, parse_yaml
 
 BRIEF = "PROBLEM_STATEMENT.md"
 CONFIG = "config.yaml"
@@ -91,15 +92,21 @@ def _leads_back(path: Path) -> bool:
     return any(Path(os.path.realpath(above)).is_relative_to(target) for above in path.parents)
 
 
-def load_study(folder: str | Path, overrides: Mapping[str, Any] | None = None) -> Study:
-    """Read a study's folder. `overrides` has dotted keys, and wins over config.yaml."""
+def load_study(folder: str | Path, overrides: Mapping[str, Any] | None = None, *, stored: bool = False) -> Study:
+    """Read a study's folder. `overrides` has dotted keys, and wins over config.yaml.
+
+    `stored` is for a run that exists already, whose problem is accepted even if a new run's would not be.
+    """
     path = Path(folder).expanduser().resolve()
     if not path.is_dir():
         fix = f"Give the folder that holds {BRIEF}, or make one with `adda init DIR`."
         raise StudyError(Finding(f"{path} is not a folder.", fix))
     brief = _read_brief(path / BRIEF)
     data = _overridden(_read_config(path / CONFIG), overrides or {})
-    return Study(path, brief, read_config(Config, _without_blanks(data)))
+    config = read_config(Config, _without_blanks(data))
+    if not stored and (findings := list(why_unsolvable(config))):
+        raise StudyError(*findings)
+    return Study(path, brief, config)
 
 
 def read_settings(kind: type[T], path: Path, overrides: Mapping[str, Any] | None = None) -> T:
@@ -177,6 +184,8 @@ def _read_yaml(path: Path) -> Any:
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         fix = "Write each key once as `key: value`, indent with spaces, and put text with a colon in 'single quotes'."
+        if isinstance(error, PastLimit):
+            fix = "Keep data in files of its own in the study, and settings alone in this one."
         raise StudyError(Finding(f"{path.name}{line}: {error.problem}.", fix)) from None
     except yaml.YAMLError:
         raise StudyError(Finding(f"{path} is not UTF-8 text.", "Save it again with the encoding UTF-8.")) from None

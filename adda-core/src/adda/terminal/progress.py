@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import shlex
 import sys
 import time
 from collections.abc import Iterator
@@ -19,7 +20,7 @@ from adda.record.record import Record
 from adda.study.duration import clock
 from adda.terminal.narration import Activity, narrate
 from adda.terminal.plain import Terminal
-from adda.terminal.summary import describe_usage, print_summary
+from adda.terminal.summary import describe_usage, print_summary, short
 from adda.terminal.text import one_line, printable
 
 _ANSWER_SECONDS = 300
@@ -36,6 +37,15 @@ class Progress:
         self._spinner = Spinner("dots", style="cyan")
         self._seen = self._counted = 0
         self._counted_at = time.monotonic()
+
+    def offer_resume(self, unfinished: Path) -> None:
+        """Before a new run starts, say that the last one could be continued instead."""
+        command = printable(f"adda run {shlex.quote(short(unfinished))} --resume")
+        self._terminal.print(
+            "The newest run of this study did not finish, and can be resumed with nothing paid for twice.\n"
+            f"This starts a new run. To resume that one instead, press Ctrl-C and run:\n  {command}\n",
+            soft_wrap=True,
+        )
 
     @contextlib.contextmanager
     def showing(self, record: Record, run_dir: Path) -> Iterator[None]:
@@ -67,7 +77,7 @@ class Progress:
         self._terminal.print(Text.assemble((printable(question), "bold"), " (Enter skips it)\n> "), end="")
         try:
             return (await (asyncio.to_thread(input) if in_notebook else _read_line())).strip()
-        except (TimeoutError, EOFError, NotImplementedError):
+        except (OSError, EOFError, NotImplementedError):
             self._terminal.print("No answer; going on.")
             return None
         finally:

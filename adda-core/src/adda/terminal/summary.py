@@ -7,7 +7,15 @@ from pathlib import Path
 from rich.table import Table
 from rich.text import Text
 
-from adda.record.describe import describe_repeats, describe_result, describe_spending, describe_store, number, values
+from adda.record.describe import (
+    describe_repeats,
+    describe_result,
+    describe_spending,
+    describe_store,
+    describe_unmet_exact_values,
+    number,
+    values,
+)
 from adda.record.record import Record
 from adda.record.views import caveats, ranges
 from adda.study.duration import clock
@@ -63,6 +71,7 @@ def print_summary(terminal: Terminal, record: Record, run_dir: Path) -> None:
     else:
         why = "no feasible design" if objective else "no objective is declared"
         rows.append(("Headline", f"none: {why if record.evaluations.states['ok'] else 'no evaluation has a result'}"))
+        rows += [("Hint", hint) for hint in describe_unmet_exact_values(record)]
         spans = {} if objective else ranges(record)
         rows += [("Range", f"{n} from {number(s['min'])} to {number(s['max'])}") for n, s in spans.items()]
     stores = record.evaluations.stores.values()

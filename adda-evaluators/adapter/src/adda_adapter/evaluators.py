@@ -16,7 +16,7 @@ from adda.formatting import did_you_mean
 from adda_adapter.command.solver import STDOUT, load_command, read_template
 from adda_adapter.core import InfrastructureError
 from adda_adapter.placeholders import Placeholders
-from adda_adapter.requests import DesignFailed, load_adapter, read_result
+from adda_adapter.requests import CUT_SHORT, DesignFailed, load_adapter, read_result
 from adda_evaluators import declared_files, output_names, revision_of, with_local_imports
 
 FILLED_INPUTS = "filled_inputs"
@@ -49,7 +49,7 @@ class AdapterEvaluator(Evaluator):
 
     def collect(self, settings: dict[str, Any], folder: Path) -> object:
         with suppress(InfrastructureError, DesignFailed):
-            return read_result(settings, folder)
+            return None if (folder / CUT_SHORT).exists() else read_result(settings, folder)
         return None
 
 

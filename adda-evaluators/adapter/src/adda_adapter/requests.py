@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import json
+import signal
 import subprocess
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,8 @@ from adda_adapter.core import InfrastructureError
 from adda_adapter.environments import canonical, file_digest
 
 REQUEST, RESULT = "adda-request.json", "adda-result.json"
+# Marks a folder whose adapter was told to end before it had written its result.
+CUT_SHORT = "adda-interrupted"
 
 
 class DesignFailed(Exception):
@@ -19,7 +23,28 @@ class DesignFailed(Exception):
 
 
 def load_adapter(settings: dict[str, Any]) -> Callable[..., dict[str, Any]]:
-    return lambda **design: evaluate(settings, design, Path.cwd())
+    def evaluate_here(**design: Any) -> dict[str, Any]:
+        folder = Path.cwd()
+
+        def on_sigterm(number: int, frame: Any) -> None:
+            # The worker is signalled before the adapter, which may then write what it has so far.
+            try:
+                json.loads((folder / RESULT).read_bytes())
+            except (OSError, ValueError):
+                with suppress(OSError):
+                    (folder / CUT_SHORT).touch()
+            if callable(workers_own):
+                workers_own(number, frame)
+
+        workers_own = signal.getsignal(signal.SIGTERM)
+        signal.signal(signal.SIGTERM, on_sigterm)
+        try:
+            return evaluate(settings, design, folder)
+        finally:
+            if signal.getsignal(signal.SIGTERM) is on_sigterm:
+                signal.signal(signal.SIGTERM, workers_own)
+
+    return evaluate_here
 
 
 def request_id(folder: Path) -> str:
