@@ -181,6 +181,7 @@ class EvaluationEnded(_Frequent, EventData, kind="evaluation.ended"):
     """A trial ended. `cost`, if given, replaces what was reserved. `nonfinite` holds the outputs that JSON cannot.
 
     Of a failure, `reason` is for people. `error` is the class of the exception, and `message` is its text alone.
+    In a lookup, `measured` has the `n` and `spread` of each output that is the mean of several rows of the table.
     """
 
     id: str
@@ -194,6 +195,7 @@ class EvaluationEnded(_Frequent, EventData, kind="evaluation.ended"):
     reason: str | None = None
     error: str | None = None
     message: str | None = None
+    measured: dict[str, dict[str, Any]] | None = None
 
 
 class DesignTested(EventData, kind="evaluation.confirmation"):

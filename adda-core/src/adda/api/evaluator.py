@@ -14,11 +14,15 @@ Rounding = Callable[[Design, Space], Design]
 
 @dataclass(frozen=True)
 class Match:
-    """A table's design, its outputs, and how far it lies from the design that was asked for."""
+    """A table's design, its outputs, and how far it lies from the design that was asked for.
+
+    `measured` has the `n` and `spread` of each output that is the mean of several rows. None is unknown.
+    """
 
     inputs: dict[str, Value]
     outputs: dict[str, Value]
     distance: float
+    measured: dict[str, dict[str, Any]] | None = None
 
 
 class Lookup(Protocol):

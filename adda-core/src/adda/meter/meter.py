@@ -193,7 +193,7 @@ class Meter:
             if not self._may_go_on(batch, order):
                 return
             row = self._begin(match.inputs, order, revision, query=queries[place], distance=match.distance)
-            batch.rows[place] = self._end(row, succeeded(match.outputs))
+            batch.rows[place] = self._end(row, succeeded(match.outputs) | {"measured": match.measured})
 
     async def _dispatch(self, queue: Queue, pool: WorkerPool, batch: Batch, order: Order) -> None:
         """Empties the queue, in as many lanes as the pool has workers."""

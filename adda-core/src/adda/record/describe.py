@@ -11,8 +11,10 @@ from adda.record.trials import LOOKUP, Result, Store, Trial
 from adda.record.views import funnel, mishaps, ranges
 
 
-def number(value: Value | None, digits: int = 7) -> str:
-    """A value as text, with a float cut to that many significant digits."""
+def number(value: Value | None, digits: int | None = 7) -> str:
+    """A value as text, with a float cut to that many significant digits or, with None, exact."""
+    if digits is None and isinstance(value, float):
+        return str(value).removesuffix(".0")
     return f"{value:.{digits}g}" if isinstance(value, float) else str(value)
 
 
@@ -21,12 +23,12 @@ def plural(count: float, noun: str = "evaluation") -> str:
     return f"{number(count)} {noun}" + ("" if count == 1 else "s")
 
 
-def values(named: Mapping[str, Value], digits: int = 7) -> str:
+def values(named: Mapping[str, Value], digits: int | None = 7) -> str:
     return ", ".join(f"{name}={number(value, digits)}" for name, value in named.items())
 
 
-def describe_result(result: Result, digits: int = 12) -> str:
-    """A design's id, outputs and inputs, and its repeats if it has any."""
+def describe_result(result: Result, digits: int | None = None) -> str:
+    """A design's id, outputs and inputs, and its repeats if it has any. Rounded inputs could break a limit."""
     repeats = f" ({describe_repeats(result)})" if result.n > 1 or result.noisy else ""
     return f"{result.id}{_in(result.store)}: {values(result.outputs)} at {values(result.inputs, digits)}{repeats}"
 
@@ -48,16 +50,24 @@ def describe_store(evaluations: Evaluations, store: Store) -> str:
 
 def describe_repeats(result: Result) -> str:
     """How often a design was evaluated, and whether the results agreed."""
+    if result.evidence == LOOKUP:
+        return _describe_measurements(result)
     if result.n == 1 and not result.noisy:
         return "evaluated once"
-    if result.evidence == LOOKUP:
-        return f"one design of the table, read {result.n} times"
     if not result.noisy:
         return f"the same in {result.n} evaluations"
     if result.intervals:
         ends = (f"{name} {number(low, 5)} to {number(high, 5)}" for name, (low, high) in result.intervals.items())
         return f"mean of {plural(result.n, 'fresh evaluation')}, noisy, with 95% intervals {', '.join(ends)}"
     return f"noisy: mean of {result.n}" + (f", standard deviation {number(result.spread, 3)}" if result.spread else "")
+
+
+def _describe_measurements(result: Result) -> str:
+    if result.measured is None:
+        return "read from the table"
+    spreads = [f"{number(it['spread'], 3)} in {name}" for name, it in result.measured.items() if it["spread"]]
+    often = "measured once" if result.n == 1 else f"mean of {result.n} measurements"
+    return often + (f", standard deviation {', '.join(spreads)}" if spreads else "")
 
 
 def describe_spending(record: Record) -> str:

@@ -24,6 +24,7 @@ from adda.events import (
 from adda.problem import Limit, Problem, Repeats, Scoreboard, Space, design_key
 from adda.problem.confidence import estimates
 from adda.record.budget import Budget
+from adda.record.measurements import as_measured
 from adda.record.trials import Prior, Result, Store, Trial
 
 _SEQ = attrgetter("seq")
@@ -126,7 +127,7 @@ class Evaluations:
             row.reason, row.error = ended.reason, ended.error
             self._failures[row.store, row.revision, design_key(row.inputs)].append(row)
             return
-        row.outputs = ended.outputs or {}
+        row.outputs, row.measured = ended.outputs or {}, ended.measured
         if ended.nonfinite:
             row.outputs = row.outputs | {name: float(text) for name, text in ended.nonfinite.items()}
         self._judge(row, seq)
@@ -275,7 +276,10 @@ class Evaluations:
         confirmed = design.noisy and any(sample.fresh for sample in design.samples)
         known = estimates(design, self.problem.columns or means) if confirmed else {}
         intervals = {column: estimate.interval for column, estimate in known.items()}
-        return Result(row.id, row.store, evidence, value, design.n, spread, row.inputs, means, design.noisy, intervals)
+        result = Result(
+            row.id, row.store, evidence, value, design.n, spread, row.inputs, means, design.noisy, intervals
+        )
+        return as_measured(result, row, self.problem)
 
     def binding(self, result: Result) -> list[Limit]:
         """The limits that this design lies on."""

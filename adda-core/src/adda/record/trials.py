@@ -39,6 +39,7 @@ class Trial:
     reason: str | None = None
     error: str | None = None
     seconds: float | None = None
+    measured: dict[str, dict[str, Any]] | None = None
 
     @property
     def has_failed(self) -> bool:
@@ -62,7 +63,8 @@ class Result:
     """A design, judged by the mean of its `n` evaluations. `spread` is the standard deviation of its `value`.
 
     `noisy` is whether they differed in any output that the problem reads. Once the host has confirmed such a design,
-    only its own fresh evaluations count, and `intervals` has the 95% interval of each noisy output.
+    only its own fresh evaluations count, and `intervals` has the 95% interval of each noisy output. For a table's
+    design these are of its rows, and `measured` has the `n` and `spread` of each output that several of them give.
     """
 
     id: str
@@ -75,6 +77,7 @@ class Result:
     outputs: dict[str, Value]
     noisy: bool = False
     intervals: dict[str, tuple[float, float]] = field(default_factory=dict)
+    measured: dict[str, dict[str, Any]] | None = None
 
 
 @dataclass(frozen=True)

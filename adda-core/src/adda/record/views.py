@@ -127,11 +127,13 @@ def table(record: Record) -> tuple[list[str], list[list[Any]]]:
     evaluations = record.evaluations
     names = evaluations.columns
     lookup = ("_query", "_distance") if any(store.size for store in evaluations.stores.values()) else ()
+    # Format 1 also marked the rows of an agent's evaluator beside the user's, and its files stay as they were stored.
+    why_not = evaluations.why_not_counted if record.format == 1 else evaluations.why_not_headline
     rows = [
         [
             *(row.id, row.state, row.store, row.delegation),
             *map((row.inputs | row.outputs).get, names),
-            *(int(not evaluations.why_not_counted(row.id)), row.revision, row.seconds, row.reason),
+            *(int(not why_not(row.id)), row.revision, row.seconds, row.reason),
             *(row.cost, row.origin),
             *((row.query and json.dumps(row.query), row.distance) if lookup else ()),
         ]

@@ -60,7 +60,7 @@ def print_summary(terminal: Terminal, record: Record, run_dir: Path) -> None:
         rows.append(("Headline", f"{answer} ({headline.id}, {headline.evidence}, {describe_repeats(headline)})"))
         units = {name: variable.unit or "" for name, variable in record.problem.space.items()}
         design = (
-            f"{name}={number(value, 12)} {units.get(name, '')}".strip() for name, value in headline.inputs.items()
+            f"{name}={number(value, None)} {units.get(name, '')}".strip() for name, value in headline.inputs.items()
         )
         rows.append(("Design", ", ".join(design)))
         if objective and (bounds := objective.constraints):

@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 
 from adda.evaluators import Match
 from adda.formatting import did_you_mean
-from adda.problem import Design, Outputs, Space, Value, mean_of
+from adda.problem import Design, Outputs, Repeats, Space, Value, mean_of
 from adda_evaluators.tables.table import Table
 
 
@@ -55,9 +55,9 @@ class Nearest:
         if not np.isfinite(distance):
             raise ValueError("it lies too far from every design in the table.")
         outputs = self._table.results(place := rows[int(found)])
-        if same := self._repeats.get(place):
-            outputs |= mean_of(_measured(self._table.results(row)) for row in same)
-        return Match(self._table.design(place), outputs, float(distance))
+        if same := [_measured(self._table.results(row)) for row in self._repeats.get(place, ())]:
+            outputs |= mean_of(same)
+        return Match(self._table.design(place), outputs, float(distance), _scatter(same) if same else {})
 
     def digest(self) -> str:
         digest = hashlib.sha256()
@@ -80,6 +80,19 @@ class _Designs(Sequence[Design]):
         return (
             _Designs(self._table, self._places[at]) if isinstance(at, slice) else self._table.design(self._places[at])
         )
+
+
+def _scatter(rows: Sequence[Outputs]) -> dict[str, dict[str, Any]]:
+    """The count and spread of each number that several of one design's rows give."""
+    repeats = Repeats(rows[0])
+    for outputs in rows[1:]:
+        repeats.add(outputs)
+    counts = Counter(name for outputs in rows for name, value in outputs.items() if not isinstance(value, str))
+    return {
+        name: {"n": n, "spread": spread if math.isfinite(spread) else None}
+        for name, n in counts.items()
+        if (spread := repeats.spread(name)) is not None
+    }
 
 
 def _measured(outputs: Outputs) -> Outputs:

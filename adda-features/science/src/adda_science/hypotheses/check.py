@@ -15,6 +15,15 @@ from adda.problem import Bound
 from adda.results import Trial, Where
 
 _OPS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "==": operator.eq, "!=": operator.ne}
+# The checks that speak of every design, and how one value can break each.
+_BREAKS = {
+    ("min", ">"): operator.le,
+    ("min", ">="): operator.lt,
+    ("min", "=="): operator.lt,
+    ("max", "<"): operator.ge,
+    ("max", "<="): operator.gt,
+    ("max", "=="): operator.gt,
+}
 
 
 @dataclass(frozen=True)
@@ -41,7 +50,36 @@ class Check(BaseModel):
     where: Where | None = Field(None, description='Only rows such as {"x": {"min": 0}, "kind": "a"}.')
 
     def read(self, rows: Sequence[Trial], record: Record) -> Reading:
-        """Decide it over these `ok` rows. Infeasible ones are left out only for the objective's column."""
+        """Decide it over these `ok` rows. A bound that they keep still fails if any other row of the run breaks it."""
+        reading = self._read_over(rows, record)
+        # A run keeps the verdicts that it closed with, and under record format 1 no other row had a say.
+        if reading.holds and record.format > 1 and (found := self._counter_example(record)):
+            value, row = found
+            by = f", made by {row.delegation}," if row.delegation else ""
+            text = f"fails: {row.id}{by} is a counter-example, with {self.column} = {number(value)}"
+            return Reading(False, value, reading.rows, text)
+        return reading
+
+    def _counter_example(self, record: Record) -> tuple[float, Trial] | None:
+        """The design that most breaks a floor under the minimum, or a ceiling over the maximum, with its value."""
+        if not (breaks := _BREAKS.get((self.statistic, self.op))):
+            return None
+        evaluations, goal, found = record.evaluations, record.problem.goal, []
+        of_the_goal = goal and goal.column == self.column
+        for row in evaluations.admissible(evaluations.rows):
+            alone = row.get(self.column)
+            if row.state != "ok" or not isinstance(alone, int | float) or not breaks(alone, self.value):
+                continue
+            if not row.matches(self.where or {}) or (of_the_goal and not _is_feasible(row, record)):
+                continue
+            # One lucky draw refutes nothing if the design's mean keeps the bound.
+            mean = evaluations.result(row.id).outputs.get(self.column, alone)
+            if isinstance(mean, int | float) and breaks(mean, self.value):
+                found.append((mean, row))
+        return (min if self.statistic == "min" else max)(found, key=operator.itemgetter(0), default=None)
+
+    def _read_over(self, rows: Sequence[Trial], record: Record) -> Reading:
+        """Infeasible rows are left out only for the objective's column."""
         if not rows:
             return Reading(None, None, 0, "undecided: no delegation that names it has made an ok evaluation")
         if self.statistic == "noisy":

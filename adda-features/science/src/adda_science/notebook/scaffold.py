@@ -89,7 +89,8 @@ def _design_tables(record: Record, headline: Result) -> Iterator[str]:
         variable = space.get(name)
         edge = " (at its bound)" if variable and variable.is_at_bound(value) else ""
         unit = f" {variable.unit}" if variable and variable.unit else ""
-        inputs.append([name, f"{number(value)}{unit}{edge}", *([variable] if space else [])])
+        # Exact, since the best design often lies on a limit, which a rounded one would break.
+        inputs.append([name, f"{number(value, None)}{unit}{edge}", *([variable] if space else [])])
     yield table(["Input", "Value", *(["Allowed"] if space else [])], inputs)
     needs: dict[str, str] = {}
     if objective:
