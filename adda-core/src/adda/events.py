@@ -321,6 +321,19 @@ class CloseDeclined(EventData, kind="close.declined"):
     message: str
 
 
+class CloseKept(EventData, kind="close.kept"):
+    """Before a resume, the closed run was copied to `folder`. `files` has the SHA-256 of each file there.
+
+    `headline` is as in its status, and `result` and `design` are that headline in words.
+    """
+
+    folder: str
+    files: dict[str, str]
+    headline: dict[str, Any] | None = None
+    result: str | None = None
+    design: str | None = None
+
+
 class ReviewEnded(EventData, kind="review.ended"):
     """A closing review ended. `verdict` is None if the reviewer gave none that stands."""
 

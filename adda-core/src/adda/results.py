@@ -2,6 +2,7 @@
 
 from adda.record.breakdown import why_broken
 from adda.record.budget import Budget
+from adda.record.closes import Close
 from adda.record.confirmation import left_to_search, reserve
 from adda.record.delegations import Delegation
 from adda.record.evaluations import Evaluations
@@ -12,6 +13,7 @@ from adda.run.stored import Follower
 
 __all__ = [
     "Budget",
+    "Close",
     "Delegation",
     "Evaluations",
     "Follower",

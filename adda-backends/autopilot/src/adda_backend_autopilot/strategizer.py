@@ -46,13 +46,18 @@ class _Strategizer:
             "least_sure": "Whether config.yaml says all that the brief means, and whether a better basin was missed.",
             "friction": "nothing",
         }
+        replaced = ""
         # Rules have nothing to revise. The ladder ends the run UNGATED if it keeps objecting.
         while not session.finished:
             objections = self.objections()
             # The first call confirms the answer, which may change it and so the verdicts and the summary.
             if objections:
                 await self.judge_all()
-            answer = await session.call("Done", {"summary": self.summary(), **closing})
+            # An earlier close may have named a headline.
+            if (best := self.record.outdone_by) and (named := self.record.headline):
+                closing["headline"] = best.id
+                replaced = f" {best.id} is better than {named.id}, the earlier headline, and replaces it."
+            answer = await session.call("Done", {"summary": self.summary() + replaced, **closing})
             if not session.finished and self.objections() == objections:
                 raise AgentStuck(f"Autopilot has no rule for this answer from Done: {answer.text}")
 
@@ -131,7 +136,7 @@ class _Strategizer:
         else:
             self.findings.append(
                 f"The last {spent} evaluations tried to beat the search's first answer, {number(best.value)}, and "
-                f"did not improve on it by more than {number(margin, 2)}. That does not prove it optimal."
+                "did not clearly improve on it. That does not prove it optimal."
             )
 
     def margin(self, best: Result) -> float:

@@ -1,6 +1,7 @@
 """An agent's opening message. It is built from the record, so it also serves to start an agent afresh."""
 
 from adda.agents.context import LiveContext
+from adda.agents.follow_up import describe_follow_up
 from adda.agents.text import clip, tagged
 from adda.events import DEFAULT_STORE
 from adda.record.describe import describe_record, plural
@@ -13,6 +14,8 @@ def briefing(ctx: LiveContext) -> str:
     if ctx.seat.position != "advisor":
         if (ctx.record.evaluations.rows or ctx.record.delegations) and not ctx.assignment.member.isolated:
             parts.append(tagged("record", _record(ctx)))
+        if ctx.record.outcome.earlier and ctx.seat.position in ("entry", "reviewer"):
+            parts.append(tagged("earlier_answer", describe_follow_up(ctx.record)))
         for feature in ctx.host.plan.team.features:
             if text := feature.briefing and feature.briefing(ctx):
                 parts.append(tagged(feature.key, text))

@@ -120,6 +120,7 @@ class Feature:
     `hide` holds patterns for the files that it writes in the study's folder, which agents may not read.
     `optimiser` names the optimiser that its tools use, so that a missing one refuses the run.
     `attach` gives what `Context.evaluate` must attach to a design, for when the host evaluates it again.
+    `quotable` gives text that it has put on the record, whose numbers a summary may quote.
     `behaviours` names, for the reference, what it does without a tool or a prompt.
     `check` raises `StudyError` for a study that it cannot serve. `purpose` is a sentence for `adda plugins`.
     """
@@ -143,6 +144,7 @@ class Feature:
     hide: Collection[str] = ()
     optimiser: Callable[[Study], str] | None = None
     attach: Callable[[Context, Design], AbstractContextManager[Mapping[str, Any]]] | None = None
+    quotable: Callable[[Record], str] | None = None
 
     def __post_init__(self) -> None:
         _require_lists(self, tools=str | Tool, sections=str | Section, gates=Gate, requires=str, hide=str)

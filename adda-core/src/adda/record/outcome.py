@@ -5,6 +5,7 @@ from typing import Any
 from adda.events import (
     Clarification,
     CloseDeclined,
+    CloseKept,
     CloseRequested,
     EvaluationEnded,
     EvaluationStarted,
@@ -19,12 +20,15 @@ from adda.events import (
     RunStarted,
     Status,
 )
+from adda.record.closes import Close
 
 
 class Outcome:
     """A run's course. `start` holds the settings now in force, since `start_seq`.
 
     `status`, `reason`, `summary`, `reviews` and `deliverables` are those of its close, which a resume must earn again.
+    `earlier` has the closes that it had before. `headline_id` is the evaluation that Done last named, in this close
+    (`requested_headline`) or else in the one before.
     """
 
     start: RunStarted
@@ -37,6 +41,8 @@ class Outcome:
         self.usage: dict[str, Any] = dict.fromkeys(
             ("calls", "input_tokens", "cached_tokens", "output_tokens", "cost_usd"), 0
         )
+        self.earlier: list[Close] = []
+        self._standing_headline: str | None = None
         self._reset_the_close()
 
     def _reset_the_close(self) -> None:
@@ -44,12 +50,13 @@ class Outcome:
         self.reason = "the run is in progress"
         self.request: dict[str, Any] = {}
         self.summary: str | None = None
-        self.headline_id: str | None = None
+        self.requested_headline: str | None = None
         self.deliverables: dict[str, str] = {}
         self.interview: Retrospective | None = None
         self.declined: list[Rung] = []
         self.reviews: list[ReviewEnded] = []
         self.files: dict[str, str] = {}
+        self._kept: CloseKept | None = None
 
     def apply(self, event: Event) -> None:
         before, self.latest = self.latest, event.time
@@ -61,7 +68,12 @@ class Outcome:
                 self.start, self.start_seq, self.began = RunStarted.of(event), event.seq, event.time
             case RunResumed.kind:
                 self._caveats |= dict.fromkeys(self.start.caveats)
+                if self.is_closed:
+                    self.earlier.append(self._as_close())
                 self.start, self.start_seq = RunResumed.of(event), event.seq
+                # A run keeps the headline that it closed with, and under format 1 a resume forgot the named one.
+                if self.earlier and self.start.format > 1:
+                    self._standing_headline = self.earlier[-1].headline_id
                 self.resumes, self._idle = self.resumes + 1, self._idle + event.time - before
                 self._reset_the_close()
             case RunEnded.kind:
@@ -72,8 +84,10 @@ class Outcome:
                 self.clarifications.append((asked.question, asked.answer))
             case CloseRequested.kind:
                 request = CloseRequested.of(event)
-                self.summary, self.headline_id = request.summary, request.headline
+                self.summary, self.requested_headline = request.summary, request.headline
                 self.deliverables, self.request = request.deliverables, request.args
+            case CloseKept.kind:
+                self._kept = CloseKept.of(event)
             case Retrospective.kind if (interview := Retrospective.of(event)).agent == self.start.entry:
                 self.interview = interview
             case CloseDeclined.kind:
@@ -88,6 +102,38 @@ class Outcome:
                 for key, total in self.usage.items():
                     # One unknown makes the total unknown.
                     self.usage[key] = None if total is None or call[key] is None else total + call[key]
+
+    def _as_close(self) -> Close:
+        return Close(
+            status=self.status,
+            reason=self.reason,
+            summary=self.summary,
+            reviewed_by=self.reviewed_by,
+            headline_id=self.headline_id,
+            deliverables=self.deliverables,
+            published=self.files,
+            start=self.start,
+            kept=self._kept,
+        )
+
+    @property
+    def is_closed(self) -> bool:
+        """Whether the run has given its answer, as opposed to running or having broken off."""
+        return self.status in ("GATED", "UNGATED")
+
+    @property
+    def headline_id(self) -> str | None:
+        return self.requested_headline or self._standing_headline
+
+    @property
+    def earlier_answer(self) -> Close | None:
+        """The last GATED close before this one or, if none was GATED, the last."""
+        gated = [close for close in self.earlier if close.status == "GATED"]
+        return (gated or self.earlier)[-1] if self.earlier else None
+
+    def is_carried_over(self, deliverable: str) -> bool:
+        """Whether that deliverable is just as an earlier close gave it."""
+        return any(close.deliverables.get(deliverable) == self.deliverables[deliverable] for close in self.earlier)
 
     def elapsed(self, now: float | None = None) -> float:
         """Seconds at work, by default up to the last event. The time before each resume is left out."""

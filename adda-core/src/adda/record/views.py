@@ -47,6 +47,7 @@ def status(record: Record) -> dict[str, Any]:
         "headline": headline and asdict(headline),
         **({} if objective else {"ranges": ranges(record)}),
         "summary": outcome.summary,
+        "earlier_closes": [close.as_status() for close in outcome.earlier],
         "evaluations": {
             "total": record.budget.spent,
             "ok": evaluations.states["ok"],

@@ -38,7 +38,7 @@ from adda.tools.ladder import Ending
 _ENTRY_TASK = "Carry out this study, and close it with Done."
 _RESUMED = (
     " The run has been resumed; it had ended {status}: {reason}. All on the record still stands: go on from there, "
-    "and repeat none of it. Budgets are totals, and may have been raised. Closing starts afresh."
+    "and repeat none of it. Budgets are totals, and may have been raised. It must be closed again."
 )
 
 

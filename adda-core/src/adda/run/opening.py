@@ -10,6 +10,7 @@ from adda.events import FORMAT, ProblemDeclared, RunResumed, RunStarted
 from adda.plan.resolve import Plan
 from adda.record.views import replace_file, strict_json
 from adda.record.writer import Writer
+from adda.run.keeping import keep_close
 from adda.run.preflight import Preflight
 from adda.run.prior import changes_to_prior
 from adda.study.study import BRIEF, CONFIG
@@ -26,6 +27,8 @@ def record_opening(plan: Plan, ready: Preflight, overrides: dict[str, Any], writ
         earlier = record.after(record.outcome.start_seq - 1)[0].data
         changed = [key for key, now in vars(start).items() if key not in _NOT_SETTINGS and earlier.get(key, now) != now]
         start = RunResumed(**vars(start), changed=changed)
+        if record.outcome.is_closed:
+            writer.append(keep_close(record, run_dir, plan.team.views))
     writer.append(start)
     if config.problem != record.problem:
         writer.append(ProblemDeclared("config", config.problem.as_config()))

@@ -51,9 +51,11 @@ def verify(
         views = {name: view(record) for name, view in team.views.items()}
         views[f"inputs/{BRIEF}"] = record.outcome.start.brief + "\n"
         digests = {f"{FOLDER}/{name}": digest for name, digest in record.outcome.deliverables.items()}
-        found.findings += _faults_in_the_files(views, digests, run_dir)
+        kept = [close.kept for close in record.outcome.earlier if close.kept]
+        earlier = {f"{each.folder}/{name}": digest for each in kept for name, digest in each.files.items()}
+        found.findings += _faults_in_the_files(views, digests | earlier, run_dir)
         found.findings += [*_faults_in_the_snapshots(record, run_dir), *_faults_in_the_artifacts(record, run_dir)]
-        found.checked["files"] = ", ".join([*views, *digests])
+        found.checked["files"] = ", ".join([*views, *digests, *(f"{each.folder}/" for each in kept)])
         home = study_of(run_dir)
         study = Study(home if home and (home / BRIEF).exists() else run_dir, record.outcome.start.brief, settings)
         run_to_end(lambda: replay(study, team, installed, record, run_dir, found))

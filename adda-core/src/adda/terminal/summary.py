@@ -7,6 +7,7 @@ from pathlib import Path
 from rich.table import Table
 from rich.text import Text
 
+from adda.record.closes import DELIVERABLES, Close
 from adda.record.describe import (
     describe_repeats,
     describe_result,
@@ -80,13 +81,33 @@ def print_summary(terminal: Terminal, record: Record, run_dir: Path) -> None:
     rows.append(("Time", clock(outcome.elapsed())))
     rows.append(("Model", describe_usage(record)))
     rows += [(label, short(run_dir / path)) for label, path in outcome.files.items()]
-    rows += [("Deliverable", short(run_dir / "deliverables" / name)) for name in outcome.deliverables]
+    for name in outcome.deliverables:
+        old = " (from the earlier close)" if outcome.is_carried_over(name) else ""
+        rows.append(("Deliverable", short(run_dir / DELIVERABLES / name) + old))
+    # Until the run is GATED again, what it answered before is the best that the user has.
+    standing = None if outcome.status == "GATED" else outcome.earlier_answer
+    others = (close for close in outcome.earlier if close is not standing)
+    rows += [("Earlier", f"{it.status}, kept in {short(run_dir / it.kept.folder)}") for it in others if it.kept]
     print_rows(terminal, [*rows, ("Run", short(run_dir))])
+    if standing:
+        _print_earlier_answer(terminal, standing, run_dir)
     if outcome.status == "FAILED":
         budget, used = outcome.start.budget, outcome.elapsed()
         more = f" --budget {clock(used + budget)}" if budget and used >= budget else ""
         command = f"adda run {shlex.quote(short(run_dir))} --resume{more}"
         terminal.print(f"To resume it, with nothing paid for twice:\n  {printable(command)}", soft_wrap=True)
+
+
+def _print_earlier_answer(terminal: Terminal, close: Close, run_dir: Path) -> None:
+    badge = (close.status, f"bold {_COLOURS[close.status]}")
+    terminal.print(Text.assemble("Before it was resumed, the run closed ", badge, ": ", printable(close.reason)))
+    kept, rows = close.kept, []
+    if kept and kept.result:
+        rows += [("Headline", kept.result), ("Design", kept.design or "")]
+    if close.summary:
+        rows.append(("Summary", " ".join(close.summary.split())))
+    rows += [(label, short(run_dir / path)) for label, path in close.files]
+    print_rows(terminal, [*rows, *([("Kept in", short(run_dir / kept.folder))] if kept else [])])
 
 
 def short(path: Path) -> str:

@@ -19,10 +19,11 @@ _MOST = 40
 _FAILURES = 2
 
 
-async def confirm_headline(ctx: LiveContext, named: str | None) -> None:
+async def confirm_headline(ctx: LiveContext) -> None:
     """Confirm the named design or else the best one that can be, and record how that went."""
     if why_unconfirmed(ctx.record):
-        await _Confirmer(ctx, named).run()
+        named = ctx.record.outcome.headline_id
+        await _Confirmer(ctx, named if named and not ctx.record.evaluations.why_not_headline(named) else None).run()
 
 
 class _Confirmer:

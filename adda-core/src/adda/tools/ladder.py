@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Annotated
 
 from adda.agents.context import LiveContext
+from adda.agents.follow_up import describe_carried_over
 from adda.api.declarations import tool
 from adda.errors import Hold, Refusal
 from adda.events import CloseDeclined, CloseRequested, Rung, Status
@@ -18,6 +19,7 @@ from adda.record.describe import describe_result, describe_spending
 from adda.record.record import Record
 from adda.record.trials import SELF_REPORTED
 from adda.record.views import mishaps
+from adda.tools.claims import doubts_about_numbers
 from adda.tools.confirmation import confirm_headline
 from adda.tools.delegation import FRICTION, LEAST_SURE, hold_while_delegations_run, record_interview
 from adda.tools.deliverables import FOLDER, collect_deliverables
@@ -49,7 +51,7 @@ async def Done(
     closes; with no arguments, it repeats the first."""
     writer, outcome, rung = ctx.host.writer, ctx.record.outcome, Rung.IN_FLIGHT
     if summary is None:
-        summary, headline = outcome.summary, headline or outcome.headline_id
+        summary, headline = outcome.summary, headline or outcome.requested_headline
         deliverables = deliverables or [str(ctx.run_dir / FOLDER / name) for name in outcome.deliverables]
         ctx = replace(ctx, args={**ctx.args, "summary": summary, "headline": headline, "deliverables": deliverables})
     if summary is None:
@@ -63,7 +65,7 @@ async def Done(
         files = collect_deliverables(ctx, deliverables or [])
         added = ctx.assignment.member.tools["Done"].added_in(ctx.args)
         writer.append(CloseRequested(summary, headline or None, files, added))
-        await confirm_headline(ctx, headline or None)
+        await confirm_headline(ctx)
         _check_headline(ctx, headline or None)
         rung = Rung.DONE_GATES
         await _screen_headline(ctx)
@@ -128,6 +130,7 @@ def _warn_once(ctx: LiveContext) -> None:
     else:
         points = ["There will be no headline. If one design is the answer, give its id as headline."]
     points += mishaps(ctx.record)
+    points += [*describe_carried_over(ctx.record), *doubts_about_numbers(ctx)]
     points.append(f"Evaluations used: {describe_spending(ctx.record)}.")
     ahead = [gate.name for gate in team.gates_on("close")]
     ahead += [f"the {team.graph.reviewer}'s review"] if team.graph.reviewer else []

@@ -11,6 +11,7 @@ from adda.errors import AgentStuck, Refusal
 from adda.events import ReviewEnded
 from adda.meter.snapshots import SNAPSHOTS
 from adda.record.describe import describe_result
+from adda.tools.claims import doubts_about_numbers
 from adda.tools.delegation import FRICTION, LEAST_SURE, hold_while_delegations_run, record_interview
 from adda.tools.deliverables import describe_deliverables
 
@@ -67,6 +68,7 @@ def _task(ctx: LiveContext) -> str:
         "and end with Verdict. adda computed the figures in <record> and the headline; the summary is a claim.",
         f"The headline is {describe_result(headline)}" if headline else "There is no headline design.",
         tagged("summary", outcome.summary or ""),
+        *doubts_about_numbers(ctx),
         *describe_deliverables(ctx),
     ]
     if not ctx.record.problem.goal:

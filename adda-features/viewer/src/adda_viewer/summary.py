@@ -22,7 +22,7 @@ def summary(record: Record) -> dict[str, Any]:
         **{key: getattr(outcome.start, key) for key in (*_SETTINGS, *_LIMITS)},
         "design_space": {name: variable.model_dump() for name, variable in record.problem.space.items()},
         "limits": _limits(record),
-        "caveats": caveats(record),
+        "caveats": [*caveats(record), *_earlier_answer(record)],
         "resumes": outcome.resumes,
         "latest": outcome.latest,
         "quiet": max(0, time.time() - outcome.latest) if running else 0,
@@ -31,7 +31,11 @@ def summary(record: Record) -> dict[str, Any]:
         "least_sure": outcome.interview and outcome.interview.least_sure,
         "states": evaluations.states,
         "ladder": {"attempts": ladder.attempts, "rungs": ladder.rungs()},
-        "files": [*outcome.files.items(), *((name, f"deliverables/{name}") for name in outcome.deliverables)],
+        "files": [
+            *outcome.files.items(),
+            *((name, f"deliverables/{name}") for name in outcome.deliverables),
+            *((path, path) for close in outcome.earlier for _, path in close.files),
+        ],
         "stores": [
             {
                 **{key: getattr(store, key) for key in ("name", "evidence", "revision", "inputs", "outputs")},
@@ -47,6 +51,15 @@ def summary(record: Record) -> dict[str, Any]:
 def comparison(record: Record) -> dict[str, Any]:
     """A run's line among those of its study."""
     return {**_outcome(record), "players": record.outcome.start.players, "steps": steps(record)}
+
+
+def _earlier_answer(record: Record) -> list[str]:
+    """What the user still has, until a resumed run is GATED again."""
+    close = record.outcome.earlier_answer
+    if not close or record.outcome.status == "GATED":
+        return []
+    found = f", with {close.kept.result}" if close.kept and close.kept.result else ""
+    return [f"Before it was resumed, the run closed {close.status}{found}. {close.summary or ''}".strip()]
 
 
 def _outcome(record: Record) -> dict[str, Any]:

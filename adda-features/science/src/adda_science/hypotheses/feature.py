@@ -9,7 +9,15 @@ from adda.features import Text
 from adda.formatting import did_you_mean
 from adda_science.events import HypothesisProposed, HypothesisUpdated
 from adda_science.hypotheses.check import Check
-from adda_science.hypotheses.ledger import Hypothesis, Ledger, anchors, describe_ledger, hypotheses_json, is_attack
+from adda_science.hypotheses.ledger import (
+    Hypothesis,
+    Ledger,
+    anchors,
+    describe_ledger,
+    describe_predictions,
+    hypotheses_json,
+    is_attack,
+)
 from adda_science.hypotheses.verdicts import objection_to
 from adda_science.prompts import prompt
 
@@ -111,4 +119,5 @@ HYPOTHESIS_LEDGER = Feature(
     ),
     views={"hypotheses.json": hypotheses_json},
     briefing=_briefing,
+    quotable=describe_predictions,
 )

@@ -105,6 +105,12 @@ def describe_ledger(record: Record) -> str:
     return "\n".join(hypothesis.describe(record) for hypothesis in record.fold(Ledger).values())
 
 
+def describe_predictions(record: Record) -> str:
+    """What each check predicted, and what it found."""
+    checked = ((each.check, each.reading(record)) for each in record.fold(Ledger).values())
+    return "\n".join(f"{check} {reading.text}" for check, reading in checked if reading)
+
+
 def hypotheses_json(record: Record) -> str:
     return strict_json(
         [

@@ -3,7 +3,8 @@
 import re
 from typing import Annotated, Literal
 
-from adda import Context, Feature, Gate, Refusal, Section, tool
+from adda import Context, Feature, Gate, Record, Refusal, Section, tool
+from adda.events import Rung
 from adda_science.events import CellWritten
 from adda_science.notebook.cells import Cell, Draft
 from adda_science.notebook.scaffold import GENERATED, build_cells
@@ -67,6 +68,23 @@ async def _reproduces(ctx: Context) -> str | None:
     return None
 
 
+async def _runs_so_far(ctx: Context) -> str | None:
+    """The first Done compares the summary's numbers with what the agents' cells print, so those must have run."""
+    wrote_code = any(cell.kind == "code" for cell in ctx.record.fold(Draft).cells.values())
+    if not wrote_code or Rung.SECOND_CALL in ctx.record.outcome.declined or not re.search(r"\d", ctx.args["summary"]):
+        return None
+    from adda_science.notebook.reproduce import reproduce
+
+    problem = await reproduce(ctx)
+    return problem and f"The notebook does not reproduce yet: {problem}"
+
+
+def _printed(record: Record) -> str:
+    draft = record.fold(Draft)
+    shown = draft.execution.shown if draft.execution else {}
+    return "\n".join(text for name, text in shown.items() if name in draft.cells)
+
+
 async def _publish(ctx: Context) -> None:
     from adda_science.notebook.publish import publish
 
@@ -103,10 +121,12 @@ PIPELINE_DELIVERABLE = Feature(
     tools=(WriteCell, ShowNotebook, RunNotebook),
     sections=(Section("notebook", prompt("notebook"), to=["entry"]),),
     gates=(
+        Gate("notebook output", "Done", _runs_so_far, "note"),
         Gate("notebook reproduction", "close", _reproduces),
         Gate("notebook", "verify", _verify),
     ),
     briefing=_briefing,
+    quotable=_printed,
     on_end=_publish,
     hide=("pipeline.ipynb", "pipeline*.ipynb"),
 )

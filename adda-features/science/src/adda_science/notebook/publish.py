@@ -23,7 +23,9 @@ NOTEBOOK = "pipeline.ipynb"
 
 async def publish(ctx: Context) -> None:
     record = ctx.record
-    if record.outcome.status == "FAILED" and not record.evaluations.rows:
+    # A resume that broke off does not replace a GATED notebook with a draft.
+    was_gated = bool(record.outcome.earlier) and record.outcome.earlier[-1].status == "GATED"
+    if record.outcome.status == "FAILED" and (was_gated or not record.evaluations.rows):
         return
     cells = build_cells(record, ctx.run_dir.name)
     last = record.fold(Draft).execution

@@ -80,6 +80,10 @@ def _answer(record: Record) -> Iterator[str]:
         yield from (f"*The {literal(outcome.start.entry)}'s summary:* {first}", *rest)
     if headline:
         yield from _design_tables(record, headline)
+    for close in outcome.earlier:
+        if kept := close.kept:
+            found = f", with {literal(kept.result)}" if kept.result else ""
+            yield f"Before it was resumed, this run closed **{close.status}**{found}. See its `{kept.folder}/`."
 
 
 def _design_tables(record: Record, headline: Result) -> Iterator[str]:
