@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from adda import AgenticRun, Record, StudyError
 from adda.events import Event
-from adda.problem import Problem, Scoreboard, Space, Variable, mean_of
+from adda.problem import Mean, Problem, Scoreboard, Space, Variable
 from adda.testing import make_study
 from kit import CLOSE, alone, delegate, evaluate, play, propose, update
 
@@ -79,7 +79,7 @@ def test_repeats_give_the_mean_and_the_deviation_of_all_but_the_glitches(values)
 
 
 def test_a_nan_spoils_a_mean_and_an_output_that_was_not_measured_does_not():
-    means = mean_of([{"a": 1, "b": 1, "c": "tin"}, {"a": math.nan, "c": "zinc"}, {"a": 3, "b": 4, "d": 7}])
+    means = Mean([{"a": 1, "b": 1, "c": "tin"}, {"a": math.nan, "c": "zinc"}, {"a": 3, "b": 4, "d": 7}]).values
 
     assert math.isnan(means.pop("a"))
     assert means == {"b": 2.5, "c": "tin", "d": 7}

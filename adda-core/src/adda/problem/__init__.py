@@ -6,7 +6,7 @@ It says which designs are admitted, which are feasible, which limits bind, what 
 from adda.problem.confirmation import MARGIN
 from adda.problem.objective import Bound, Goal, Limit, Objective
 from adda.problem.problem import Problem
-from adda.problem.repeats import Repeats, mean_of
+from adda.problem.repeats import Mean, Repeats
 from adda.problem.scoreboard import Scoreboard
 from adda.problem.space import Space, design_key
 from adda.problem.values import Design, Name, Outputs, Scalar, Value
@@ -18,6 +18,7 @@ __all__ = [
     "Design",
     "Goal",
     "Limit",
+    "Mean",
     "Name",
     "Objective",
     "Outputs",
@@ -29,5 +30,4 @@ __all__ = [
     "Value",
     "Variable",
     "design_key",
-    "mean_of",
 ]

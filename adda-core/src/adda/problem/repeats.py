@@ -30,6 +30,7 @@ class Mean:
             self.add(outputs)
 
     def add(self, outputs: Outputs) -> None:
+        """Take one more measurement."""
         means = dict(self.values)
         for name, value in outputs.items():
             count = self._counts[name] = self._counts.get(name, 0) + 1
@@ -40,13 +41,9 @@ class Mean:
         self.values = means
 
     def spread(self, column: str) -> float | None:
+        """An output's standard deviation; None for fewer than two measurements of it."""
         count = self._counts.get(column, 0)
         return math.sqrt(self._squares.get(column, 0) / (count - 1)) if count > 1 else None
-
-
-def mean_of(measurements: Iterable[Outputs]) -> dict[str, Value]:
-    """The mean outputs of one design, from one or more measurements of it."""
-    return Mean(measurements).values
 
 
 class Repeats:

@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 
 from adda.evaluators import Match
 from adda.formatting import did_you_mean
-from adda.problem import Design, Outputs, Repeats, Space, Value, mean_of
+from adda.problem import Design, Mean, Outputs, Space, Value
 from adda_evaluators.tables.table import Table
 
 
@@ -56,7 +56,7 @@ class Nearest:
             raise ValueError("it lies too far from every design in the table.")
         outputs = self._table.results(place := rows[int(found)])
         if same := [_measured(self._table.results(row)) for row in self._repeats.get(place, ())]:
-            outputs |= mean_of(same)
+            outputs |= Mean(same).values
         return Match(self._table.design(place), outputs, float(distance), _scatter(same) if same else {})
 
     def digest(self) -> str:
@@ -84,14 +84,12 @@ class _Designs(Sequence[Design]):
 
 def _scatter(rows: Sequence[Outputs]) -> dict[str, dict[str, Any]]:
     """The count and spread of each number that several of one design's rows give."""
-    repeats = Repeats(rows[0])
-    for outputs in rows[1:]:
-        repeats.add(outputs)
+    mean = Mean(rows)
     counts = Counter(name for outputs in rows for name, value in outputs.items() if not isinstance(value, str))
     return {
         name: {"n": n, "spread": spread if math.isfinite(spread) else None}
         for name, n in counts.items()
-        if (spread := repeats.spread(name)) is not None
+        if (spread := mean.spread(name)) is not None
     }
 
 
