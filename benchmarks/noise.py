@@ -92,12 +92,14 @@ def evaluator(name, seed):
     return evaluate
 
 
-def is_twin(row, other):
-    """Search tests a doubtful design with one that is a hair away, which costs as much as a repeat."""
-    pairs = zip(row.inputs.values(), other.inputs.values(), strict=True)
-    return not row.repeats and all(
-        a == b or (isinstance(a, float) and math.isclose(a, b, rel_tol=2e-10)) for a, b in pairs
-    )
+def is_twin(row, other, space):
+    """Search tests a doubtful design with one that is 1e-11 of each range away, which costs as much as a repeat."""
+    steps = [
+        abs(value - other.inputs[name]) / (space[name]["high"] - space[name]["low"])
+        for name, value in row.inputs.items()
+        if isinstance(value, float)
+    ]
+    return bool(steps) and not row.repeats and all(math.isclose(step, 1e-11, rel_tol=0.01) for step in steps)
 
 
 def attempt(name, seed):
@@ -119,7 +121,7 @@ def attempt(name, seed):
         "true value": "y" in headline.intervals or math.isclose(headline.value, truth["y"], rel_tol=1e-3),
         "excess": truth["y"] / case.optimum - 1,
         "repeats": sum(bool(row.repeats) for row in rows),
-        "twins": sum(any(is_twin(row, other) for other in rows[:place]) for place, row in enumerate(rows)),
+        "twins": sum(any(is_twin(row, other, case.space) for other in rows[:place]) for place, row in enumerate(rows)),
     }
 
 

@@ -31,6 +31,8 @@ batches = [timed(min(size, left)) for left in range({rows} - 50, 0, -size)]
 print("timed", alone, batches[0], batches[-1])
 """
 DONE = ("Done", {"summary": "See the record.", "least_sure": "nothing", "friction": "nothing"})
+# So that each run has exactly its number of rows.
+EXACT = {"deterministic": True}
 SETTINGS = {"hypothesis_ledger": False, "milestones_enabled": False, "verdict_validator": False}
 
 
@@ -85,7 +87,7 @@ def played(*words):
 
 
 def measure(folder, rows):
-    study, adda = make_study(folder / str(rows), backend="autopilot", runtime=SETTINGS), BIN / "adda"
+    study, adda = make_study(folder / str(rows), backend="autopilot", runtime=SETTINGS, evaluator=EXACT), BIN / "adda"
     query, gate, alone, first, last = played(study, rows)
     figures = {
         "an evaluation in the first batch": f"{first * 1000:.3f} ms",

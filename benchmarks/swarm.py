@@ -73,7 +73,8 @@ def main(folder, attempts):
         assert all(cycle["at"] - moved.get(agent, -100) >= 100 for agent in cycle["moves"])
         moved |= dict.fromkeys(cycle["moves"], cycle["at"])
     assert [cycle["at"] for cycle in cycles] == list(range(50, attempts + 1, 50))
-    assert len(read_attempts(study)) == run.record.budget.spent == attempts
+    # The best attempt is graded once more, to confirm it.
+    assert len(read_attempts(study)) == run.record.budget.spent - 1 == attempts
     assert (run.status, verify(study).findings) == ("GATED", [])
     print(f"Exactly {attempts} attempts, killed after {before}; {sum(len(c['moves']) for c in cycles)} moves.")
     after = (attempts - before) / 1000

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from adda import AgenticRun, StudyError, load_run
-from adda.testing import make_study
+from adda.testing import ScriptedBackend, make_study
 from kit import CLOSE, LEAN, adda, alone, command, evaluate, python
 
 STUDIES = Path(__file__).parents[2] / "studies"
@@ -130,10 +130,11 @@ def test_filled_python_templates_do_not_change_the_revision(tmp_path):
     assert len({row.revision for row in rows}) == 1
 
 
-def test_the_revision_is_that_of_the_first_release_until_a_pattern_is_given(tmp_path):
+def test_a_revision_keeps_its_name_of_format_1_until_a_pattern_is_given(tmp_path):
     def revision(name, outputs):
         study = shell(tmp_path / name, "echo y = 1 > out.txt", outputs=outputs)
-        return alone(study, [evaluate(1), *CLOSE]).rows[0].revision
+        plan = AgenticRun(study, backend=ScriptedBackend()).plan()
+        return plan.evaluator.describe(plan.study, plan.evaluator_config).revision.former()
 
     first, last = ({"y": {"pattern": r"= (\S+)", "take": take}} for take in ("first", "last"))
     assert revision("plain", None) == "ec5b92f06442"

@@ -53,7 +53,7 @@ class Rig:
     def __init__(self, backend, server, prefix, folder, monkeypatch):
         self.backend, self._server, self._monkeypatch = backend, server, monkeypatch
         self.key_variable, self.url_variable = f"{prefix}_API_KEY", f"{prefix}_BASE_URL"
-        self.study = make_study(folder / "study", sandbox={"enabled": False})
+        self.study = make_study(folder / "study", sandbox={"enabled": False}, evaluator={"deterministic": True})
         monkeypatch.setenv(self.key_variable, KEY)
 
     @contextmanager

@@ -33,8 +33,12 @@ def test_the_best_is_always_the_best_feasible_mean_of_the_current_revision(rows,
         add("evaluation.started", id=f"E{number}", inputs={"x": x}, **stamp)
         add("evaluation.ended", id=f"E{number}", state="failed" if y is None else "ok", outputs={"y": y, "g": g})
         if y is not None:
-            seen.setdefault((revision, x), []).append((y, g))
-        columns = {key[1]: list(zip(*each, strict=True)) for key, each in seen.items() if key[0] == revision}
+            seen.setdefault((revision, x), []).append((f"E{number}", y, g))
+        glitches = {row.id for row in record.evaluations.glitches}
+        kept = {
+            key[1]: [it[1:] for it in each if it[0] not in glitches] for key, each in seen.items() if key[0] == revision
+        }
+        columns = {x: list(zip(*each, strict=True)) for x, each in kept.items()}
         feasible = {x: ys for x, (ys, gs) in columns.items() if statistics.mean(gs) <= 2.01}
         best = record.evaluations.best()
 

@@ -36,7 +36,7 @@ def test_best_is_over_every_store_and_one_without_the_objective_is_not_scored(tm
     played = play(make_study(tmp_path, evaluator=None), steps, datagenerator=scripts)
     status = played.file("run_status.json")
 
-    assert [row["_store"] for row in played.file("evaluations.csv")] == ["default", "fine", "other"]
+    assert [row["_store"] for row in played.file("evaluations.csv")] == ["default", "fine", "other", "fine"]
     assert (status["best"]["store"], status["headline"]["value"]) == ("fine", 4)
     assert [store["scoring"] for store in status["stores"]] == ["scored", "scored", "not scored"]
     assert played.diagnostics() == ["OBJECTIVE_COLUMN_MISSING"]

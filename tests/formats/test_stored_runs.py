@@ -25,7 +25,7 @@ def named(*names):
 def unpack(name, folder):
     """A copy of the study, and its one run."""
     copy = shutil.copytree(STORED / name, folder / "copy")
-    (record,) = copy.rglob("record.jsonl")
+    (record,) = copy.rglob("runs/*/record.jsonl")
     return record.parents[2], record.parent
 
 

@@ -223,3 +223,31 @@ def test_nothing_is_evaluated_after_the_end_and_every_feature_hears_the_last_sta
 
     assert "the on_end of late" in played.reason
     assert (played.status, len(played.rows), heard) == ("FAILED", 1, ["GATED", "FAILED"])
+
+
+def test_rounded_readings_that_agree_by_chance_are_noise_and_not_a_glitch(tmp_path):
+    body = "return {'y': -x1, 'stress': round(10 + x1, 1) + (0.1 if call == 2 else 0)}"
+    study = counting(tmp_path, body, ("y", "stress"), objective=LIMITED)
+    played = alone(study, [evaluate(0, 0, -0.01, -2, replicate=True), *CLOSE], confirm=True)
+
+    assert (played.status, played.headline.inputs["x1"]) == ("GATED", -2)
+
+
+def test_one_glitch_among_noisy_results_costs_little_of_the_answer(tmp_path):
+    body = "return {'y': -x1 + (x2 + 2) ** 2 / 50, 'stress': 0 if call == 27 else 10 + x1 + gauss(0, 0.1)}"
+    run = piloted(counting(tmp_path, body, ("y", "stress"), objective=LIMITED))
+
+    assert (run.status, -0.6 < run.headline.inputs["x1"] < 0) == ("GATED", True)
+
+
+def test_two_results_that_disagree_ask_for_enough_to_test_noise(tmp_path):
+    played = alone(scattered(tmp_path, eval_limit=2), [evaluate(-0.5), *CLOSE], confirm=True)
+
+    assert "About 8 more evaluations would settle it" in played.reason
+
+
+def test_slight_noise_costs_next_to_nothing_of_the_answer(tmp_path):
+    body = "return {'y': (x2 + 2) ** 2 - x1, 'stress': 10 + x1 + gauss(0, 0.001)}"
+    run = piloted(counting(tmp_path, body, ("y", "stress"), objective=LIMITED))
+
+    assert (run.status, -0.05 < run.headline.inputs["x1"] < 0) == ("GATED", True)

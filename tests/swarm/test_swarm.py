@@ -239,7 +239,8 @@ def test_the_swarm_works_on_numeric_designs(tmp_path):
     backend = ScriptedBackend(swarm_worker=script, lead=CLOSE)
     played = Played(AgenticRun(study, backend=backend, quiet=True).execute(), backend)
 
-    assert (played.status, played.headline.value, len(played.rows)) == ("GATED", 0, 5)
+    assert (played.status, played.headline.value) == ("GATED", 0)
+    assert [row.origin for row in played.rows] == [*["SubmitDesign"] * 5, "confirmation"]
     assert (study / "pipeline.ipynb").exists()
 
 
@@ -272,7 +273,7 @@ def test_launch_takes_overrides_shows_the_viewer_and_resumes(tmp_path):
 
     assert (first.returncode, again.returncode, len(read_attempts(tmp_path / "out/my-task"))) == (0, 0, 3)
     assert "http://127.0.0.1" in first.stdout
-    assert ("E2 by agent-1" in first.stdout, "E3 by agent-1" in again.stdout) == (False, True)
+    assert ("E2 by agent-1" in first.stdout, "E4 by agent-1" in again.stdout) == (False, True)
     assert (load_run(tmp_path / "out/my-task").run_dir / "best/extra.py").exists()
 
 

@@ -11,6 +11,9 @@ def finding(record: Record) -> str:
         return f"No feasible design was found in {made}." if goal else f"No design was chosen from {made}."
     if not goal:
         return f"The chosen design is {headline.id}, from {made}."
+    if record.evaluations.noisy:
+        found = f"{headline.id}, where {goal.column} is {number(headline.value)}"
+        return f"Allowing for noise, the choice from {made} is {found}."
     extreme = "lowest" if goal.direction == "min" else "highest"
     return f"The {extreme} {goal.column} of a feasible design in {made} is {number(headline.value)}, at {headline.id}."
 
@@ -20,7 +23,7 @@ def setbacks(record: Record) -> list[str]:
     headline, states, sentences = record.headline, record.evaluations.states, []
     if headline and record.evaluations.noisy:
         names = ", ".join(record.evaluations.scoreboard(headline.store).noise())
-        sentences.append(f"The evaluator is noisy in {names} ({describe_repeats(headline)}).")
+        sentences.append(f"The evaluator is noisy in {names}. The answer: {describe_repeats(headline)}.")
     if glitches := record.evaluations.glitches:
         sentences.append(f"{plural(len(glitches), 'result')} did not repeat.")
     if failed := states["failed"] + states["timeout"]:

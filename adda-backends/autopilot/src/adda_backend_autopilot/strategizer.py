@@ -4,7 +4,7 @@ import statistics
 from typing import Any
 
 from adda.backends import AgentStuck, Session
-from adda.formatting import number
+from adda.formatting import number, plural
 from adda.results import Result
 from adda_backend_autopilot import account, budget
 from adda_science import Check, Ledger, objection_to
@@ -130,12 +130,12 @@ class _Strategizer:
             self.findings.append("No further design was evaluated in the attempt to beat it.")
         elif now and now.value is not None and goal.beats(now.value, bar):
             self.findings.append(
-                f"The last {spent} evaluations still improved clearly on the search's first answer, "
+                f"The last {plural(spent)} still improved clearly on the search's first answer, "
                 f"{number(best.value)}, so more budget may find a better design."
             )
         else:
             self.findings.append(
-                f"The last {spent} evaluations tried to beat the search's first answer, {number(best.value)}, and "
+                f"The last {plural(spent)} tried to beat the search's first answer, {number(best.value)}, and "
                 "did not clearly improve on it. That does not prove it optimal."
             )
 

@@ -92,6 +92,6 @@ def ways_forward(revision: str, study_dir: Path, run_dir: Path) -> str:
     """What the user can do about a changed evaluator."""
     pin, prior = f'`evaluator.revision: "{revision}"`', f"`prior: [{os.path.relpath(run_dir, study_dir)}]`"
     return (
-        f"Put it back and resume. If it still gives the same results, say so with {pin} in config.yaml and resume. "
-        f"Otherwise start a new run that learns from this one, with {prior}."
+        f"Put it back and resume. If it still gives the same results, say so with {pin} in config.yaml and resume; "
+        f"no later change is then noticed. Otherwise start a new run that learns from this one, with {prior}."
     )

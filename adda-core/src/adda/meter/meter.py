@@ -262,7 +262,8 @@ class Meter:
         if row.has_failed:
             raise RunError(
                 f"the evaluator has stopped working: {last.id} ended a streak of failures, and the design of "
-                f"{known.id}, which had worked, now fails too ({row.reason}). Mend the cause, and resume"
+                f"{known.id}, which had worked, now fails too ({row.reason}). Mend the cause, and resume. "
+                "An evaluator that raises InfrastructureError in an outage is not charged for it"
             )
 
     async def _should_retry(self, row: Trial, lost: bool) -> bool:

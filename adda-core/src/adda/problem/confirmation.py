@@ -27,6 +27,9 @@ def still_needed(board: Scoreboard, repeats: Repeats, earlier_tests: int) -> int
     if repeats.violations and not (repeats.noisy and fresh_results(repeats) < FEWEST_FRESH):
         return None
     if not repeats.noisy and (not board.noisy or repeats.n >= FEWEST_FRESH):
+        # Readings with few digits may agree by chance, so the noise of other designs counts.
+        if board.noisy and _shortfall(board, repeats, board.noise(), MARGIN):
+            return None
         return max(0, (_AGREEING_BESIDE_A_GLITCH if repeats.set_aside else 2) - repeats.n)
     known = estimates(repeats, problem.columns or repeats.means)
     negligible = all(
@@ -35,8 +38,7 @@ def still_needed(board: Scoreboard, repeats: Repeats, earlier_tests: int) -> int
     )
     if known and negligible and not repeats.violations and risk(problem, known) <= allowed_risk(earlier_tests):
         return 0
-    if [each for each in board.repeated if each.noisy] == [repeats] and len(repeats.samples) == 2:
-        # A third result tells noise from a glitch.
+    if repeats is board.disputed:
         return 1
     if repeats.violations:
         return None
@@ -69,11 +71,11 @@ def kept_back(board: Scoreboard, budget: int) -> int:
 def worth_confirming(board: Scoreboard) -> list[Repeats]:
     """Feasible designs: first the best of those that seem far enough inside the noisy limits, and then the safest."""
     noise = board.noise() if board.noisy else {}
+    # So few results may have been lucky, so they must show more of a margin.
+    return sorted(board.feasible(), key=lambda each: _shortfall(board, each, noise, MARGIN + 1 / math.sqrt(each.n)))
 
-    def shortfall(repeats: Repeats) -> float:
-        """By how many standard deviations it lacks the margin, allowing for the luck in so few results."""
-        wanted = MARGIN + 1 / math.sqrt(repeats.n)
-        limits = (limit for limit in board.problem.limits if limit.column in noise)
-        return max([0, *(wanted - it.slack(float(repeats.means[it.column])) / noise[it.column] for it in limits)])
 
-    return sorted(board.feasible(), key=shortfall)
+def _shortfall(board: Scoreboard, repeats: Repeats, noise: dict[str, float], margin: float) -> float:
+    """By how many standard deviations a design lacks this margin from the noisy limits."""
+    limits = (limit for limit in board.problem.limits if limit.column in noise)
+    return max([0, *(margin - it.slack(float(repeats.means[it.column])) / noise[it.column] for it in limits)])

@@ -31,6 +31,6 @@ def outlier(samples: Sequence[Sample], columns: Iterable[str]) -> Sample | None:
         middle = statistics.median(values)
         place = max(range(len(values)), key=lambda at: abs(values[at] - middle))
         farthest, others = values[place], [*values[:place], *values[place + 1 :]]
-        if abs(farthest - statistics.mean(others)) > _DEVIATIONS * statistics.stdev(others):
+        if abs(farthest - statistics.mean(others)) > _DEVIATIONS * statistics.stdev(others) > 0:
             return samples[place]
     return None

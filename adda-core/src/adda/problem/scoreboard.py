@@ -17,6 +17,10 @@ from adda.problem.values import Design, Outputs, is_finite
 _ROUNDING = 1e-7
 # A value near zero carries the rounding of the terms that it came from, which are of the output's usual size.
 _ROUNDING_NEAR_ZERO = 1e-9
+# Noisy readings with few digits often agree by chance, so an odd one within this share of the others is noise.
+_GLITCH = 0.05
+# A design whose results scatter this many times as widely as another's probably has a glitch among them.
+_TOO_WIDE = 6
 # A limit binds if the design is within this share of it or, for a limit of zero, of the output's usual size.
 _BINDING = 1e-3
 # A noisy design has to keep its distance, so a limit binds within this many standard deviations.
@@ -88,7 +92,11 @@ class Scoreboard:
     def _weigh(self, repeats: Repeats) -> None:
         """Decides which of a design's differing results it is judged by."""
         samples = repeats.samples
-        if agreeing := glitches.majority(samples, self.differ):
+        agreeing = glitches.majority(samples, self.differ)
+        others = (each for each in samples if each not in agreeing)
+        if agreeing and not all(self.differ(agreeing[0].outputs, each.outputs, _GLITCH) for each in others):
+            agreeing = []
+        if agreeing:
             kept, counted = agreeing, [self._as_before(agreeing[0].outputs, each.outputs) for each in agreeing]
         else:
             odd = glitches.outlier(samples, self.problem.columns)
@@ -131,9 +139,13 @@ class Scoreboard:
     @property
     def noisy(self) -> bool:
         """Whether the evaluator has noise. One differing pair, where other designs have repeated, may be a glitch."""
+        return any(each.noisy for each in self.repeated) and not (self.disputed and len(self.repeated) > 1)
+
+    @property
+    def disputed(self) -> Repeats | None:
+        """The only design whose results differ, if it has just two. A third would tell noise from a glitch."""
         differing = [each for each in self.repeated if each.noisy]
-        lone_pair = len(differing) == 1 < len(self.repeated) and len(differing[0].samples) == 2
-        return bool(differing) and not lone_pair
+        return differing[0] if len(differing) == 1 and len(differing[0].samples) == 2 else None
 
     def noise(self) -> dict[str, float]:
         """The standard deviation of each noisy output that the problem reads, pooled over the repeated designs."""
@@ -141,6 +153,8 @@ class Scoreboard:
         pooled = {}
         for column in self.problem.columns:
             if found := [each[column] for each in known if column in each]:
+                narrowest = min((it.deviation for it in found if it.freedom > 1), default=math.inf)
+                found = [it for it in found if it.deviation <= _TOO_WIDE * narrowest]
                 freedom = sum(it.freedom for it in found)
                 pooled[column] = math.hypot(*(it.deviation * math.sqrt(it.freedom / freedom) for it in found))
         return pooled
@@ -159,14 +173,14 @@ class Scoreboard:
             if is_finite(value := outputs.get(limit.column)) and abs(limit.slack(value)) <= reach(limit)
         ]
 
-    def differ(self, one: Outputs, other: Outputs) -> bool:
-        """Whether two results differ by more than rounding, in an output that the problem reads or, with none, any."""
+    def differ(self, one: Outputs, other: Outputs, share: float = _ROUNDING) -> bool:
+        """Whether two results differ by over that share, in an output that the problem reads or, with none, any."""
         for column in self.problem.columns or other:
             a, b = one.get(column), other.get(column)
             if a == b or a is None or b is None:
                 continue
             if is_finite(a) and is_finite(b):
-                if abs(a - b) > max(_ROUNDING * abs(a), _ROUNDING_NEAR_ZERO * self.usual_size(column)):
+                if abs(a - b) > max(share * abs(a), _ROUNDING_NEAR_ZERO * self.usual_size(column)):
                     return True
             elif is_finite(a) or is_finite(b):
                 return True

@@ -11,6 +11,7 @@ from adda.errors import did_you_mean
 from adda.events import (
     CONFIRMATION,
     DEFAULT_STORE,
+    HEALTH_CHECK,
     DesignTested,
     EvaluationEnded,
     EvaluationStarted,
@@ -125,7 +126,9 @@ class Evaluations:
         self.states[row.state] += 1
         if row.state != "ok":
             row.reason, row.error = ended.reason, ended.error
-            self._failures[row.store, row.revision, design_key(row.inputs)].append(row)
+            # An outage says nothing against the design that showed it.
+            if row.origin != HEALTH_CHECK:
+                self._failures[row.store, row.revision, design_key(row.inputs)].append(row)
             return
         row.outputs, row.measured = ended.outputs or {}, ended.measured
         if ended.nonfinite:

@@ -69,13 +69,15 @@ def caveats(record: Record) -> list[str]:
 
 
 def mishaps(record: Record) -> list[str]:
-    """Sentences on results that did not repeat, and on failures of the headline's own design."""
+    """Sentences on results that did not repeat, failures of the headline's own design, and a luckier design."""
     evaluations, headline, sentences = record.evaluations, record.headline, []
     if glitches := [row.id for row in evaluations.glitches]:
         sentences.append(f"Set aside, since the result did not repeat: {_some(glitches)}.")
     tries = evaluations.tries_of(evaluations.by_id[headline.id]) if headline and record.format > 1 else []
     if failures := [row.id for row in tries if row.has_failed]:
         sentences.append(f"The headline's design did not always work: it failed as {_some(failures)}.")
+    if headline and headline.intervals and (best := evaluations.leader()) and best.value != headline.value:
+        sentences.append(f"{best.id} measured better than the headline, but is not confirmed and may have been lucky.")
     return sentences
 
 

@@ -9,7 +9,7 @@ from adda.agents.context import LiveContext
 from adda.errors import Refusal
 from adda.events import CONFIRMATION, DesignTested
 from adda.problem import Repeats
-from adda.problem.confirmation import FEWEST_FRESH, fresh_results, kept_back, still_needed, worth_confirming
+from adda.problem.confirmation import FEWEST_FRESH, FIRST_TEST, fresh_results, kept_back, still_needed, worth_confirming
 from adda.record.confirmation import needs_confirming, why_unconfirmed
 from adda.record.trials import Trial
 
@@ -40,6 +40,9 @@ class _Confirmer:
                     # What was just learnt may make another design the better choice.
                     continue
                 needed = await self._test(row)
+            if needed and self._record.evaluations.scoreboard(row.store).disputed:
+                # If that proves to be noise, a test must follow.
+                needed += FIRST_TEST
             self._ctx.host.writer.append(DesignTested(row.id, confirmed=needed == 0, needed=needed))
             if needed == 0 or (needed and self._room() < FEWEST_FRESH):
                 return
@@ -65,9 +68,7 @@ class _Confirmer:
         if self._named:
             designs = [evaluations.design_of(evaluations.by_id[self._named])]
         else:
-            # A design whose two results disagree is settled first, since that tells noise from a glitch.
-            disputed = [each for each in board.repeated if each.noisy and len(each.samples) == 2][:1]
-            disputed = disputed if sum(each.noisy for each in board.repeated) == 1 else []
+            disputed = [board.disputed] if board.disputed else []
             designs = [*disputed, *(await self._recommended(headline.store) if board.noisy else ())]
             designs += worth_confirming(board)
         return next((evaluations.row_of(each) for each in designs if each not in self._given_up), None)

@@ -14,6 +14,8 @@ from adda_search.engine.cube import Array, Cube, Indices, Key
 
 HUGE = 1e100  # larger outputs are clipped, so that their squares stay finite
 _MOST_REPLICATES = 8  # of one design that a model learns from, which bounds its size
+# Noise under this share of each output is searched as if there were none. A wide margin then costs next to nothing.
+_SLIGHT, _SLIGHT_MARGIN = 1e-3, 8
 
 
 @dataclass(frozen=True)
@@ -122,20 +124,32 @@ class History:
     def dataset(self) -> Dataset:
         if self._dataset is None:
             rows, limits = self._rows, self.problem.limits
+            limited = np.array([row.limited for row in rows], float).reshape(len(rows), len(limits))
+            margins = np.array([_SLIGHT_MARGIN * self._slight_noise().get(limit.column, 0) for limit in limits])
+            levels = np.array([limit.sign * limit.end for limit in limits]) - margins
+            too_near = ((limited > levels) & (margins > 0)).any(axis=1)
             self._dataset = Dataset(
                 points=np.array([row.point for row in rows]).reshape(-1, self.cube.size),
                 objective=np.array([row.objective for row in rows], float),
-                limited=np.array([row.limited for row in rows], float).reshape(len(rows), len(limits)),
-                levels=np.array([limit.sign * limit.end for limit in limits]),
+                limited=limited,
+                levels=levels,
                 counts=np.array([row.repeats.n if row.repeats else 1 for row in rows], float),
                 succeeded=np.array([row.succeeded for row in rows], bool),
-                feasible=np.array([row.feasible for row in rows], bool),
+                feasible=np.array([row.feasible for row in rows], bool) & ~too_near,
             )
         return self._dataset
 
     @property
     def noisy(self) -> bool:
-        return self.scoreboard.noisy
+        """Whether there is noise that the models must learn."""
+        return self.scoreboard.noisy and not self._slight_noise()
+
+    def _slight_noise(self) -> dict[str, float]:
+        """Each output's deviation, if all are too small for the models to resolve."""
+        board = self.scoreboard
+        noise = board.noise() if board.noisy else {}
+        is_slight = board.best and all(it <= _SLIGHT * abs(float(board.best.means[name])) for name, it in noise.items())
+        return noise if is_slight else {}
 
     def binding(self, place: int) -> list[Limit]:
         """The limits that this row lies on."""
@@ -145,8 +159,7 @@ class History:
     def is_disputed(self, place: int) -> bool:
         """Whether its results disagree, and one more would show if that is noise or a glitch."""
         repeats = self._rows[place].repeats
-        differing = [each for each in self.scoreboard.repeated if each.noisy]
-        return repeats is not None and differing == [repeats] and len(repeats.samples) == 2
+        return repeats is not None and repeats is self.scoreboard.disputed
 
     def twins_differ(self, one: int, other: int) -> bool:
         a, b = self._rows[one].repeats, self._rows[other].repeats

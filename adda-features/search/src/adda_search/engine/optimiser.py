@@ -120,6 +120,8 @@ class BayesianOptimiser(Optimiser):
         history = self.history
         if not history.dataset.feasible.any():
             return []
+        if not history.noisy:
+            return [self._cube.design(history.keys[row]) for row in history.dataset.order[:_RECOMMENDED]]
         with self._threads.limit(limits=1):
             rows = neighbourhood.overview(self._cube, history.dataset)
             model = Surrogate(

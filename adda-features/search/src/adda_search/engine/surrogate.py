@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import erfcx, log_ndtr
 
 from adda.problem import MARGIN
+from adda_search.engine import outliers
 from adda_search.engine.cube import Array, Cube, Indices
 from adda_search.engine.failure_classifier import SHAPES, FailureClassifier
 from adda_search.engine.gaussian_process import GaussianProcess, Inputs
@@ -110,6 +111,11 @@ class Surrogate:
             rows, values = self._replicates[0][wanted], self._replicates[1][wanted, output]
             counts = np.ones(len(rows))
         rows, values, counts = (each[np.isfinite(values)] for each in (rows, values, counts))
+        if self._replicates is not None and len(rows) > (near := self.cube.size + 5):
+            # One glitch would pass for noise so wide that no design near a limit seemed safe.
+            features = self.cube.features(data.points[rows])
+            kept = [not outliers.stands_alone(features, values, place, near) for place in range(len(rows))]
+            rows, values, counts = rows[kept], values[kept], counts[kept]
         if len(rows) < 2 or np.ptp(values) < 1e-100:
             return None
         level = data.levels[output - 1] if output else None

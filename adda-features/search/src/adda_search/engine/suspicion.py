@@ -4,14 +4,13 @@ from collections.abc import Collection
 
 import numpy as np
 
+from adda_search.engine import outliers
 from adda_search.engine.cube import Cube, Key
 from adda_search.engine.history import Dataset, History
 from adda_search.engine.surrogate import Surrogate
 
 # A twin lies this far from its design in the cube, which is too near for any slope to tell them apart.
 _TWIN = 1e-11
-# A leader stands alone if it differs from its neighbours by this many times their whole range.
-_ALONE = 3
 # A model that puts this share of a limited output's deviation down to noise may be right.
 _NOISY_LIMIT = 0.01
 
@@ -37,7 +36,8 @@ class Suspicion:
         if not history.noisy:
             for pair in _twins(data):
                 if history.twins_differ(*pair):
-                    disputed += [row for row in sorted(pair, key=data.rank.__getitem__) if data.counts[row] == 1]
+                    # The worse one first, since the host repeats the leader in any case.
+                    disputed += [row for row in sorted(pair, key=lambda at: -data.rank[at]) if data.counts[row] == 1]
         keys = (history.keys[row] for row in disputed if history.sequence.count(row) < 4)
         return next((key for key in keys if key not in pending), None)
 
@@ -51,15 +51,8 @@ class Suspicion:
         others = np.setdiff1d(np.flatnonzero(data.succeeded), [data.best, *history.prior_rows])
         if data.counts[data.best] > 1 or len(others) < 2 * size + 4:
             return False
-        features = self._cube.features(data.points[others]) - self._cube.features(data.points[[data.best]])
-        distances = np.linalg.norm(features, axis=1)
-        near = np.argsort(distances)[: size + 3]
-        values, extent = data.outputs[others[near]], np.linalg.norm(np.ptp(features[near], axis=0))
-        # Far outside its neighbours, a smooth output may well differ by the square of that distance.
-        remoteness = max(1, distances[near[0]] / (extent + _TWIN)) ** 2
-        jumps = np.abs(data.outputs[data.best] - values).min(axis=0)
-        rounding = 1e-6 * np.abs(np.nanmedian(data.outputs[others], axis=0))
-        return bool((jumps > _ALONE * remoteness * np.ptp(values, axis=0) + rounding).any())
+        rows = np.r_[data.best, others]
+        return outliers.stands_alone(self._cube.features(data.points[rows]), data.outputs[rows], 0, size + 3)
 
     def sees_noise(self, overview: Surrogate, others: Collection[Surrogate]) -> bool:
         """Whether the noise in a model blurs the best quarter of the designs, or a limit."""
