@@ -172,6 +172,12 @@ def test_a_solver_that_works_only_in_a_corner_is_not_given_up(tmp_path):
     assert all(row.has_failed for row in run.record.evaluations.rows[:5])
 
 
+def test_one_success_among_many_failures_is_built_on(tmp_path):
+    run = piloted(counting(tmp_path, "return y if max(x1, x2) < -3.5 else int('diverged')", eval_budget=70))
+
+    assert (run.status, run.record.evaluations.states["ok"] > 10) == ("GATED", True)
+
+
 def test_results_that_are_all_nan_are_not_gated(tmp_path):
     played = alone(counting(tmp_path, "return float('nan')"), [evaluate(0, 1), *CLOSE], confirm=True)
 

@@ -17,7 +17,7 @@ def _faults_in_the_work(session: Session) -> Iterator[str]:
     is_exhausted = budget.attempted(session) >= session.context.space.size > 1
     if (tried := budget.tried(session)) < (enough := budget.enough(session)) and not is_exhausted:
         remedy = "" if budget.left_for_search(session) else " Raise eval_budget."
-        yield f"Only {tried} designs were scored, and fewer than {enough} say nothing of this space.{remedy}"
+        yield f"Only {tried} of the designs had a score, and fewer than {enough} say nothing of this space.{remedy}"
     if record.budget.is_overspent:
         yield f"{record.budget.spent} evaluations were made on a budget of {record.budget.eval_budget}."
     if best := record.outdone_by:

@@ -43,6 +43,7 @@ _GLOBAL_WEIGHT, _EXPLORING_WEIGHT, _LOCAL_WEIGHT, _NOISY_LOCAL_WEIGHT = 1, 2.0, 
 _KEEP_THE_LABELS = 0.7  # the chance that a local step stays in its category
 _INITIAL_REACH = 0.6  # the share of each range that the initial design covers, since optima seldom lie at the ends
 _RECOMMENDED = 10
+_RARELY_WORKS = 8  # an evaluator that has worked at most once in this many designs
 _CLEAR_GAIN = 1e-3  # of all the progress so far; while exploring, smaller gains count as a stall
 
 
@@ -154,6 +155,8 @@ class BayesianOptimiser(Optimiser):
         points: Iterable[Array] = []
         if len(data) + len(self._pending) < initial:
             points = self._initial_design(initial)[len(data) + len(self._pending) :]
+        elif 0 < data.succeeded.sum() <= min(cube.size, len(data) / _RARELY_WORKS):
+            points = self._foothold(random)
         elif data.succeeded.any() and len(data) >= max(3, initial // 2):
             if not candidates and not self._apart and (key := self._check_on_noise()):
                 return key, None
@@ -189,6 +192,13 @@ class BayesianOptimiser(Optimiser):
         for _ in range(10):
             points = cube.spread(random.random((10, cube.size)))
             yield from points[np.argsort(-cdist(cube.features(points), taken).min(axis=1, initial=np.inf))]
+
+    def _foothold(self, random: np.random.Generator) -> Array:
+        """Points round the best design, well short of the nearest failure, until there is enough for a model."""
+        data = self.history.dataset
+        centre = data.points[data.best]
+        reach = cdist([centre], data.points[~data.succeeded], "chebyshev").min() / 2
+        return self._cube.snap(centre + reach * random.uniform(-1, 1, (10, len(centre))) * self._cube.ordered)
 
     def _pick_move(self, random: np.random.Generator) -> Move:
         """Shares the budget by what has paid lately, and leaves a basin that has stopped paying."""
