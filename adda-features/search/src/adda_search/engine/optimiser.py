@@ -198,7 +198,9 @@ class BayesianOptimiser(Optimiser):
         data = self.history.dataset
         centre = data.points[data.best]
         reach = cdist([centre], data.points[~data.succeeded], "chebyshev").min() / 2
-        return self._cube.snap(centre + reach * random.uniform(-1, 1, (10, len(centre))) * self._cube.ordered)
+        points = centre + reach * random.uniform(-1, 1, (10, len(centre)))
+        points[:, self._cube.labelled] = centre[self._cube.labelled]
+        return self._cube.snap(points)
 
     def _pick_move(self, random: np.random.Generator) -> Move:
         """Shares the budget by what has paid lately, and leaves a basin that has stopped paying."""
